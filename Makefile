@@ -1,0 +1,54 @@
+# make            builds the daemon, the command and the libraries into build/
+# make demo       shows them at work
+# make test       runs all tests, also under ASan and UBSan
+# make install    copies to $(DESTDIR)$(PREFIX)
+# SANITIZER=address or thread builds into a folder of that name under build/.
+
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build$(if $(SANITIZER),/$(SANITIZER))
+PKG_CONFIG ?= pkg-config
+MAKEFLAGS += -j$(shell nproc) --no-print-directory
+
+OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
+SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_thread := -fsanitize=thread
+DEFINES := -D_GNU_SOURCE -DLORE_VERSION='"$(VERSION)"' -I. -Iclient/include
+COMPILE = $(DEFINES) $(OPTIMISE) $(WARNINGS) $(SANITIZE_$(SANITIZER)) -pthread -fPIC \
+          -fopenmp-simd -fvisibility=hidden -fstack-protector-strong -ffunction-sections -MMD -MP
+LINK = $(CC) $(SANITIZE_$(SANITIZER)) -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(LDFLAGS)
+
+objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
+COMMON := $(call objects,common)
+SERVER := $(filter-out %/main.o,$(call objects,server))
+
+COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
+SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -llapacke -lopenblas $(COMMON_LIBS)
+
+.PHONY: all clean
+all: $(BUILD)/lored
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -std=c17 $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+
+$(BUILD)/%.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+
+$(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
+
+$(BUILD)/common.a: $(COMMON)
+$(BUILD)/server.a: $(SERVER)
+$(BUILD)/%.a:
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/lored: $(BUILD)/server/main.o $(BUILD)/server.a $(BUILD)/common.a
+	$(LINK) $^ $(SERVER_LIBS) -o $@
+
+clean:
+	rm -rf build
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,88 @@
+#include "common/json.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void release_json(void *value) {
+    json_decref(value);
+}
+
+json_t *lore_json_own(lore_scope *scope, json_t *value) {
+    return lore_defer(scope, release_json, value);
+}
+
+json_t *lore_json_object(lore_scope *scope) {
+    return lore_json_own(scope, json_object());
+}
+
+json_t *lore_json_array(lore_scope *scope) {
+    return lore_json_own(scope, json_array());
+}
+
+json_t *lore_json_set(lore_scope *scope, json_t *object, const char *key, json_t *value) {
+    return lore_need(scope, json_object_set_new(object, key, value) == 0 ? value : NULL);
+}
+
+json_t *lore_json_push(lore_scope *scope, json_t *array, json_t *value) {
+    return lore_need(scope, json_array_append_new(array, value) == 0 ? value : NULL);
+}
+
+json_t *lore_json_count(size_t count) {
+    return json_integer((json_int_t)count);
+}
+
+json_t *lore_json_text_or_null(const char *text) {
+    return text ? json_string(text) : json_null();
+}
+
+json_t *lore_json_rounded(double value) {
+    return isfinite(value) ? json_real(round(value * 1e4) / 1e4) : json_null();
+}
+
+const char *lore_json_get_text(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+size_t lore_json_get_count(const json_t *object, const char *key) {
+    json_int_t value = json_integer_value(json_object_get(object, key));
+    return value > 0 ? (size_t)value : 0;
+}
+
+double lore_json_get_number(const json_t *object, const char *key) {
+    return json_number_value(json_object_get(object, key));
+}
+
+bool lore_json_get_flag(const json_t *object, const char *key) {
+    return json_is_true(json_object_get(object, key));
+}
+
+const char **lore_json_texts(lore_scope *scope, const json_t *array) {
+    const char **texts = lore_new(scope, const char *, json_array_size(array));
+    for (size_t i = 0; i < json_array_size(array); i++)
+        texts[i] = json_string_value(json_array_get(array, i));
+    return texts;
+}
+
+json_t *lore_json_copy(lore_scope *scope, json_t *to, const json_t *from, const char *keys) {
+    for (size_t size = 0; *keys; keys += size + (keys[size] == ' ')) {
+        size = strcspn(keys, " ");
+        json_t *value = json_object_getn(from, keys, size);
+        lore_need(scope, !value || json_object_setn(to, keys, size, value) == 0 ? to : NULL);
+    }
+    return to;
+}
+
+json_t *lore_json_parse(lore_scope *scope, lore_span text) {
+    json_error_t error = {0};
+    json_t *value = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
+    if (!value && error.text[0] && json_error_code(&error) != json_error_out_of_memory)
+        lore_raise(scope, LORE_BAD_DATA, "Not valid JSON at line %d, column %d: %s.", error.line,
+                   error.column, lore_excerpt(scope, lore_span_of(error.text)));
+    return lore_json_own(scope, value);
+}
+
+char *lore_json_print(lore_scope *scope, const json_t *value) {
+    size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
+    return lore_defer(scope, free, json_dumps(value, flags));
+}

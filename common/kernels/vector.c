@@ -1,0 +1,160 @@
+#include "common/kernels/vector.h"
+
+#include "common/kernels/simd.h"
+#include "common/sizes.h"
+
+#include <math.h>
+#include <string.h>
+
+LORE_SIMD float lore_dot(const float *a, const float *b, size_t count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t j = 0; j < count; j++)
+        sum += a[j] * b[j];
+    return sum;
+}
+
+LORE_SIMD float lore_distance2(const float *a, const float *b, size_t count) {
+    float sum = 0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t j = 0; j < count; j++)
+        sum += (a[j] - b[j]) * (a[j] - b[j]);
+    return sum;
+}
+
+LORE_SIMD void lore_scale(float *x, float factor, size_t count) {
+    for (size_t j = 0; j < count; j++)
+        x[j] *= factor;
+}
+
+LORE_SIMD void lore_add_scaled(float *restrict y, const float *restrict x, float factor,
+                               size_t count) {
+    for (size_t j = 0; j < count; j++)
+        y[j] += factor * x[j];
+}
+
+/* exp(x) = 2^n * exp(r), with n whole and |r| <= ln(2) / 2, where a Taylor series is enough. */
+LORE_SIMD void lore_exp(float *x, float gain, float offset, size_t count) {
+    for (size_t j = 0; j < count; j++) {
+        float v = gain * x[j] + offset;
+        v = v > -69 ? v : -69;
+        v = v < 88 ? v : 88;
+        int32_t biased = (int32_t)(v * (float)M_LOG2E + 127.5F);
+        float n = (float)(biased - 127), r = v - n * 0.693359375F + n * 2.12194440e-4F;
+        float tail = 1 / 24.F + r * (1 / 120.F + r * (1 / 720.F));
+        int32_t bits = biased << 23;
+        float power = 0;
+        memcpy(&power, &bits, sizeof power);
+        x[j] = power * (1 + r * (1 + r * (1 / 2.F + r * (1 / 6.F + r * tail))));
+    }
+}
+
+size_t lore_argmax(const float *x, size_t count) {
+    size_t best = 0;
+    for (size_t j = 1; j < count; j++)
+        best = x[j] > x[best] ? j : best;
+    return best;
+}
+
+void lore_softmax(float *x, float gain, size_t count) {
+    float top = x[lore_argmax(x, count)], sum = 0;
+    for (size_t j = 0; j < count; j++)
+        x[j] -= top;
+    lore_exp(x, gain, 0, count);
+    for (size_t j = 0; j < count; j++)
+        sum += x[j];
+    lore_scale(x, 1 / sum, count);
+}
+
+LORE_SIMD void lore_keep_lowest(const float *restrict costs, float offset, uint32_t id,
+                                float *restrict best, uint32_t *restrict owner, size_t count) {
+    for (size_t j = 0; j < count; j++) {
+        float cost = offset + costs[j], old = best[j];
+        uint32_t old_owner = owner[j];
+        owner[j] = cost < old ? id : old_owner;
+        best[j] = cost < old ? cost : old;
+    }
+}
+
+/* How many of the values come before x[at] in falling order. Counting beats sorting on so few. */
+static inline uint32_t rank_of(const float *x, uint32_t count, uint32_t at) {
+    uint32_t rank = 0;
+    for (uint32_t j = 0; j < count; j++)
+        rank += (uint32_t)(x[j] > x[at]) | ((uint32_t)(x[j] == x[at]) & (j < at));
+    return rank;
+}
+
+/* The wanted-th largest of the maxima of interleaved groups is a floor under the wanted values,
+ * and few others pass it. */
+LORE_SIMD void lore_select_top(const float *x, size_t count, size_t wanted, uint32_t *top,
+                               void *scratch) {
+    size_t groups = lore_min(count, lore_pieces(3 * wanted / 2 + 1, LORE_LANES) * LORE_LANES);
+    float *restrict values = scratch, floor = -INFINITY;
+    memcpy(values, x, groups * sizeof *x);
+    for (size_t first = groups; first < count; first += groups)
+        for (size_t j = 0, end = lore_min(groups, count - first); j < end; j++)
+            values[j] = x[first + j] > values[j] ? x[first + j] : values[j];
+    for (uint32_t j = 0; j < groups; j++)
+        if (rank_of(values, (uint32_t)groups, j) + 1 == wanted) {
+            floor = values[j];
+            break;
+        }
+
+    uint32_t *places = (uint32_t *)scratch + count + LORE_LANES, found = 0;
+    for (uint32_t j = 0; j < count; j++) {
+        places[found] = j;
+        found += !(x[j] < floor);
+    }
+    for (uint32_t j = 0; j < found; j++)
+        values[j] = x[places[j]];
+    uint32_t padded = (uint32_t)lore_pieces(found, LORE_LANES) * LORE_LANES;
+    for (uint32_t j = found; j < padded; j++)
+        values[j] = -INFINITY;
+    for (uint32_t j = 0; j < found; j++) {
+        uint32_t rank = rank_of(values, padded, j);
+        if (rank < wanted)
+            top[rank] = places[j];
+    }
+}
+
+LORE_SIMD void lore_gather_rows(const uint32_t *columns, const float *weights, size_t count,
+                                const float *x, size_t width, float *out) {
+    for (size_t j = 0; j < width; j += LORE_LANES) {
+        lore_lanes sums[4] = {{0}};
+        size_t e = 0;
+        for (; e + 4 <= count; e += 4)
+            for (size_t u = 0; u < 4; u++)
+                sums[u] += weights[e + u] * *(const lore_lanes *)(x + columns[e + u] * width + j);
+        for (; e < count; e++)
+            sums[0] += weights[e] * *(const lore_lanes *)(x + columns[e] * width + j);
+        *(lore_lanes *)(out + j) = (sums[0] + sums[1]) + (sums[2] + sums[3]);
+    }
+}
+
+static inline float lesser(float a, float b) {
+    return a < b ? a : b;
+}
+
+/* Two rows meet four at a time, so that each value loaded is used more than once. */
+LORE_SIMD void lore_intersect_rows(const float *a, size_t a_rows, const float *b, size_t b_rows,
+                                   size_t width, float *out, size_t out_stride) {
+    for (size_t j = 0; j < b_rows; j += 4)
+        for (size_t i = 0; i < a_rows; i += 2) {
+            const float *a0 = a + i * width, *a1 = a + lore_min(i + 1, a_rows - 1) * width;
+            const float *b0 = b + j * width, *b1 = b + lore_min(j + 1, b_rows - 1) * width;
+            const float *b2 = b + lore_min(j + 2, b_rows - 1) * width;
+            const float *b3 = b + lore_min(j + 3, b_rows - 1) * width;
+            float s0 = 0, s1 = 0, s2 = 0, s3 = 0, t0 = 0, t1 = 0, t2 = 0, t3 = 0;
+#pragma omp simd reduction(+ : s0, s1, s2, s3, t0, t1, t2, t3)
+            for (size_t c = 0; c < width; c++) {
+                s0 += lesser(a0[c], b0[c]), t0 += lesser(a1[c], b0[c]);
+                s1 += lesser(a0[c], b1[c]), t1 += lesser(a1[c], b1[c]);
+                s2 += lesser(a0[c], b2[c]), t2 += lesser(a1[c], b2[c]);
+                s3 += lesser(a0[c], b3[c]), t3 += lesser(a1[c], b3[c]);
+            }
+            const float sums[2][4] = {{s0, s1, s2, s3}, {t0, t1, t2, t3}};
+            for (size_t u = 0; u < lore_min(2, a_rows - i); u++)
+                memcpy(out + (i + u) * out_stride + j, sums[u],
+                       lore_min(4, b_rows - j) * sizeof *out);
+        }
+}
