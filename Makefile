@@ -19,6 +19,8 @@ COMPILE = $(DEFINES) $(OPTIMISE) $(WARNINGS) $(SANITIZE_$(SANITIZER)) -pthread -
           -fopenmp-simd -fvisibility=hidden -fstack-protector-strong -ffunction-sections -MMD -MP
 LINK = $(CC) $(SANITIZE_$(SANITIZER)) -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(LDFLAGS)
 
+SAY = $(if $(V),,@echo "  $@";)
+
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
 COMMON := $(call objects,common)
 SERVER := $(filter-out %/main.o,$(call objects,server))
@@ -31,11 +33,11 @@ all: $(BUILD)/lored
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
-	$(CC) -std=c17 $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
+	$(SAY)$(CC) -std=c17 $(COMPILE) $(CPPFLAGS) $(CFLAGS) -c $< -o $@
 
 $(BUILD)/%.o: %.cc
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+	$(SAY)$(CXX) -std=c++17 $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
 
 $(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
 
@@ -43,10 +45,10 @@ $(BUILD)/common.a: $(COMMON)
 $(BUILD)/server.a: $(SERVER)
 $(BUILD)/%.a:
 	@rm -f $@
-	$(AR) rcs $@ $^
+	@$(AR) rcs $@ $^
 
 $(BUILD)/lored: $(BUILD)/server/main.o $(BUILD)/server.a $(BUILD)/common.a
-	$(LINK) $^ $(SERVER_LIBS) -o $@
+	$(SAY)$(LINK) $^ $(SERVER_LIBS) -o $@
 
 clean:
 	rm -rf build

@@ -3,7 +3,7 @@
 #ifndef LORE_CLASSES_H
 #define LORE_CLASSES_H
 
-#include "common/scope.h"
+#include "common/text.h"
 
 #include <stdint.h>
 

@@ -40,6 +40,13 @@ json_t *lore_json_rounded(double value) {
     return isfinite(value) ? json_real(round(value * 1e4) / 1e4) : json_null();
 }
 
+json_t *lore_json_detail(const lore_error *error) {
+    lore_span detail = lore_span_of(error->detail);
+    while (!lore_is_utf8(detail))
+        detail.size--;
+    return json_stringn(detail.data, detail.size);
+}
+
 const char *lore_json_get_text(const json_t *object, const char *key) {
     return json_string_value(json_object_get(object, key));
 }

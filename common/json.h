@@ -24,6 +24,9 @@ json_t *lore_json_count(size_t count);
 json_t *lore_json_text_or_null(const char *text);
 json_t *lore_json_rounded(double value);
 
+/* A new reference: an error's detail, which may have been cut off within a character. */
+json_t *lore_json_detail(const lore_error *error);
+
 /* Members of an object: NULL or 0 if missing or of another type. */
 const char *lore_json_get_text(const json_t *object, const char *key);
 size_t lore_json_get_count(const json_t *object, const char *key);

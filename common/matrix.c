@@ -72,6 +72,13 @@ lore_rows lore_rows_sample(lore_scope *scope, size_t count, size_t most, uint64_
     return rows;
 }
 
+lore_rows lore_rows_range(lore_scope *scope, size_t first, size_t end) {
+    lore_rows rows = {lore_alloc(scope, end - first, sizeof *rows.at), end - first};
+    for (size_t i = 0; i < rows.count; i++)
+        rows.at[i] = (uint32_t)(first + i);
+    return rows;
+}
+
 lore_rows lore_rows_thin(lore_scope *scope, lore_rows rows, size_t most, uint64_t seed) {
     lore_rows sample = lore_rows_sample(scope, rows.count, most, seed);
     for (size_t i = 0; i < sample.count; i++)

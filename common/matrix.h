@@ -48,6 +48,9 @@ lore_matrix lore_matrix_stack(lore_scope *scope, lore_matrix top, lore_matrix bo
  * a random place, so that no rhythm in the rows can bias the sample. */
 lore_rows lore_rows_sample(lore_scope *scope, size_t count, size_t most, uint64_t seed);
 
+/* The numbers [first, end). */
+lore_rows lore_rows_range(lore_scope *scope, size_t first, size_t end);
+
 /* The same kind of sample, out of `rows`. */
 lore_rows lore_rows_thin(lore_scope *scope, lore_rows rows, size_t most, uint64_t seed);
 

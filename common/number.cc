@@ -34,3 +34,7 @@ size_t lore_print_float(char out[LORE_NUMBER_SIZE], float value) {
 size_t lore_print_double(char out[LORE_NUMBER_SIZE], double value) {
     return print(out, value);
 }
+
+size_t lore_print_count(char out[LORE_NUMBER_SIZE], size_t value) {
+    return print(out, value);
+}

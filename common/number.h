@@ -18,6 +18,7 @@ const char *lore_scan_double(const char *first, const char *end, double *value);
 
 /* Writes the shortest terminated text that reads back as the same number, and returns its size. */
 size_t lore_print_float(char out[LORE_NUMBER_SIZE], float value);
+size_t lore_print_count(char out[LORE_NUMBER_SIZE], size_t value);
 size_t lore_print_double(char out[LORE_NUMBER_SIZE], double value);
 
 #ifdef __cplusplus

@@ -150,6 +150,10 @@ void lore_crew_join(lore_scope *scope, lore_crew *crew) {
     lore_defer(scope, leave_crew, scope);
 }
 
+void lore_crew_leave(lore_scope *scope) {
+    lore_drop(scope, scope);
+}
+
 static void open_loop(loop *l) {
     lore_crew *crew = l->crew;
     pthread_mutex_lock(&crew->lock);

@@ -18,6 +18,7 @@ lore_crew *lore_crew_new(lore_scope *scope, size_t cores);
 
 /* Counts the calling thread as busy until the scope unwinds, so that helpers leave it a core. */
 void lore_crew_join(lore_scope *scope, lore_crew *crew);
+void lore_crew_leave(lore_scope *scope);
 
 /* Works on items [first, end). Its scope is emptied when it returns, so results go into memory
  * that the caller set aside. */

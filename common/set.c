@@ -95,6 +95,29 @@ const lore_column *lore_set_meta(const lore_set *set, const char *name) {
     return NULL;
 }
 
+lore_set lore_set_without(lore_set set, const char *meta) {
+    size_t kept = 0;
+    for (size_t m = 0; m < set.meta_count; m++)
+        if (!lore_same(set.meta[m].name, meta))
+            set.meta[kept++] = set.meta[m];
+    set.meta_count = kept;
+    return set;
+}
+
+lore_set lore_set_with_cues(lore_scope *scope, lore_set set, const char *const *names,
+                            size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (!lore_set_cue(&set, names[i]))
+            lore_raise(scope, LORE_BAD_PARAMETER, "There is no cue \"%s\". The cues are: %s.",
+                       names[i], lore_set_describe_cues(scope, &set));
+    size_t kept = 0;
+    for (size_t c = 0; c < set.cue_count; c++)
+        if (!count || lore_find(names, count, set.cues[c].name) < count)
+            set.cues[kept++] = set.cues[c];
+    set.cue_count = kept;
+    return set;
+}
+
 static const char **pick_cells(lore_scope *scope, const char **cells, size_t width,
                                lore_rows rows) {
     const char **picked = lore_new(scope, const char *, (rows.count * width));

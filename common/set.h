@@ -45,6 +45,13 @@ void lore_set_tag(lore_scope *scope, lore_set *set, const char *tag);
 const lore_cue *lore_set_cue(const lore_set *set, const char *name);
 const lore_column *lore_set_meta(const lore_set *set, const char *name);
 
+/* The set without one of its meta columns, if it has that. */
+lore_set lore_set_without(lore_set set, const char *meta);
+
+/* The set with only the named cues; all of them if there are no names. Raises if it lacks one. */
+lore_set lore_set_with_cues(lore_scope *scope, lore_set set, const char *const *names,
+                            size_t count);
+
 /* A copy with only the given rows. */
 lore_set lore_set_pick(lore_scope *scope, const lore_set *set, lore_rows rows);
 

@@ -2,6 +2,7 @@
 
 #include "common/sizes.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -65,11 +66,33 @@ size_t lore_find(const char *const *texts, size_t count, const char *text) {
     return i;
 }
 
+int lore_pick_word(const char *list, const char *text) {
+    for (int position = 0; text && *list; position++) {
+        size_t size = strcspn(list, "|");
+        if (strlen(text) == size && memcmp(list, text, size) == 0)
+            return position;
+        list += size + (list[size] == '|');
+    }
+    return -1;
+}
+
 bool lore_parse_count(const char *text, uint64_t *count) {
     char *end = NULL;
     errno = 0;
     *count = strtoull(text, &end, 10);
     return *text >= '0' && *text <= '9' && !*end && !errno;
+}
+
+bool lore_parse_size(const char *text, uint64_t *size) {
+    static const char UNITS[] = "KMGT";
+    char *end = NULL;
+    errno = 0;
+    uint64_t count = strtoull(text, &end, 10);
+    const char *unit = *end ? strchr(UNITS, toupper((unsigned char)*end)) : NULL;
+    bool ends = unit ? lore_pick_word("iB|B", end + 1) >= 0 || !end[1] : !*end;
+    return isdigit((unsigned char)*text) && !errno && ends &&
+           !__builtin_mul_overflow(count, UINT64_C(1) << (unit ? 10 * (unit - UNITS + 1) : 0),
+                                   size);
 }
 
 char *lore_format(lore_scope *scope, const char *format, ...) {

@@ -32,8 +32,14 @@ bool lore_same(const char *a, const char *b);
 /* The position of `text` among `count` texts, or `count`. */
 size_t lore_find(const char *const *texts, size_t count, const char *text);
 
+/* The position of `text` in a list such as "a|b|c", or -1. */
+int lore_pick_word(const char *list, const char *text);
+
 /* Reads a whole text of decimal digits. */
 bool lore_parse_count(const char *text, uint64_t *count);
+
+/* The same, but it may end in K, M, G or T for a power of 1024, and then in "iB" or "B". */
+bool lore_parse_size(const char *text, uint64_t *size);
 
 char *lore_format(lore_scope *scope, const char *format, ...) LORE_PRINTF(2);
 

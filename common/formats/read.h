@@ -6,6 +6,7 @@
 #include "common/text.h"
 
 typedef enum { LORE_AUTO, LORE_YES, LORE_NO } lore_choice;
+#define LORE_CHOICES "auto|true|false"
 
 typedef struct {
     const char *label_column; /* a name, or in CSV a number from 1; NULL for "label" */

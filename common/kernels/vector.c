@@ -103,7 +103,7 @@ LORE_SIMD void lore_select_top(const float *x, size_t count, size_t wanted, uint
     uint32_t *places = (uint32_t *)scratch + count + LORE_LANES, found = 0;
     for (uint32_t j = 0; j < count; j++) {
         places[found] = j;
-        found += !(x[j] < floor);
+        found += x[j] < floor ? 0U : 1U;
     }
     for (uint32_t j = 0; j < found; j++)
         values[j] = x[places[j]];

@@ -143,7 +143,7 @@ static lore_matrix embed(lore_scope *scope, const lore_settings *settings, const
     size_t rows = p->affinities[0].pairs.rows,
            steps = p->count > 1 ? 1 + settings->rounds * p->count : 1;
     lore_cut cuts[LORE_MAX_CUES];
-    lore_eigen solutions[LORE_MAX_CUES] = {{{0}}};
+    lore_eigen solutions[LORE_MAX_CUES] = {0};
     for (size_t i = 0; i < p->count; i++)
         cuts[i] = (lore_cut){.pairs = p->affinities[i].pairs,
                              .chains = constraints(scope, settings, p, i, k),

@@ -9,6 +9,11 @@ typedef enum { LORE_TRANSFER_RISK, LORE_TRANSFER_NONE, LORE_TRANSFER_FULL } lore
 typedef enum { LORE_ADAPTIVE, LORE_PAPER } lore_method;
 typedef enum { LORE_KL, LORE_EMD } lore_measure;
 
+/* As users write them. */
+#define LORE_TRANSFERS "risk|none|full"
+#define LORE_METHODS "adaptive|paper"
+#define LORE_MEASURES "kl|emd"
+
 typedef struct {
     size_t k; /* 0 to choose it from the data */
     lore_method method;

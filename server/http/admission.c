@@ -1,0 +1,151 @@
+#include "server/http/admission.h"
+
+#include "common/sizes.h"
+#include "server/digest.h"
+#include "server/http/routes.h"
+#include "server/http/server.h"
+#include "server/store/tokens.h"
+
+#include <microhttpd.h>
+#include <sodium.h>
+#include <string.h>
+
+enum { MAX_DOCUMENT = 1 << 20, MAX_KEY = 255 };
+
+static bool is_admin_token(const lore_server *server, lore_span token) {
+    return token.size == strlen(server->admin_token) &&
+           sodium_memcmp(token.data, server->admin_token, token.size) == 0;
+}
+
+static lore_actor authenticate(lore_scope *scope, const lore_request *request) {
+    static const char SCHEME[] = "Bearer ";
+    const char *header = lore_header(request, "Authorization");
+    if (!header || strncasecmp(header, SCHEME, strlen(SCHEME)) != 0)
+        lore_raise(scope, LORE_UNAUTHORIZED,
+                   "This needs the header \"Authorization: Bearer TOKEN\". The admin's token is "
+                   "LORE_ADMIN_TOKEN, or in the file admin-token in the server's data folder.");
+    lore_span token = lore_span_trim(lore_span_of(header + strlen(SCHEME)));
+    if (is_admin_token(request->server, token))
+        return (lore_actor){.name = LORE_ADMIN_NAME, .rank = LORE_ADMIN};
+    const json_t *identity =
+        lore_token_identity(scope, request->store, lore_text(scope, token.data, token.size));
+    if (!identity)
+        lore_raise(scope, LORE_UNAUTHORIZED, "The token is unknown, or has been revoked.");
+    lore_rank rank = (lore_rank)lore_find(LORE_RANK_NAMES, LORE_RANK_COUNT,
+                                          lore_json_get_text(identity, "role"));
+    size_t usual = rank == LORE_ROBOT ? request->server->config->quota : 0;
+    bool own = json_is_integer(json_object_get(identity, "quota"));
+    return (lore_actor){.name = lore_json_get_text(identity, "name"),
+                        .rank = rank,
+                        .quota = own ? lore_json_get_count(identity, "quota") : usual};
+}
+
+/* Split here, since a refusal must not unwind through libmicrohttpd's iterator. */
+static void read_query(lore_scope *scope, lore_request *request) {
+    const char *mark = strchr(request->uri, '?');
+    char *rest = mark ? lore_keep(scope, mark + 1) : NULL;
+    request->parameters = lore_json_object(scope);
+    for (char *plus = rest; plus && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    for (char *value = NULL; (value = strsep(&rest, "&"));) {
+        char *name = strsep(&value, "=");
+        if (!*name && !value)
+            continue;
+        value = value ? value : lore_keep(scope, "");
+        MHD_http_unescape(name);
+        MHD_http_unescape(value);
+        if (!lore_is_utf8(lore_span_of(value)))
+            lore_raise(scope, LORE_BAD_PARAMETER, "\"%s\" is not UTF-8.",
+                       lore_excerpt(scope, lore_span_of(name)));
+        lore_parameter_add(scope, request->route->parameters, request->parameters, name,
+                           lore_json_own(scope, json_string(value)));
+    }
+}
+
+static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const char *name,
+                                     const char *value) {
+    (void)kind;
+    (void)value;
+    *(size_t *)count +=
+        !strcasecmp(name, "Content-Length") || !strcasecmp(name, "Transfer-Encoding");
+    return MHD_YES;
+}
+
+static void check_framing(lore_scope *scope, const lore_request *request) {
+    size_t lengths = 0;
+    MHD_get_connection_values(request->connection, MHD_HEADER_KIND, count_lengths, &lengths);
+    if (lengths > 1)
+        lore_raise(scope, LORE_BAD_REQUEST, "The headers give the body's length more than once.");
+    if (strstr(request->uri, "%00"))
+        lore_raise(scope, LORE_BAD_REQUEST, "The URL holds a zero byte.");
+}
+
+static const char *idempotency_key(lore_scope *scope, const lore_request *request) {
+    const char *key = lore_header(request, "Idempotency-Key");
+    if (key && (!*key || strlen(key) > MAX_KEY || !lore_is_utf8(lore_span_of(key))))
+        lore_raise(scope, LORE_BAD_REQUEST, "An Idempotency-Key has 1 to %d bytes of UTF-8.",
+                   MAX_KEY);
+    return key;
+}
+
+void lore_admit(lore_scope *scope, lore_request *request) {
+    check_framing(scope, request);
+    if (request->server->draining)
+        lore_raise(scope, LORE_UNAVAILABLE, "The server is stopping. Try again soon.");
+    lore_route_find(scope, request);
+    const lore_route *route = request->route;
+    if (route->rank > LORE_ANYONE)
+        request->actor = authenticate(scope, request);
+    if (request->actor.rank < route->rank)
+        lore_raise(scope, LORE_FORBIDDEN, "This needs the role %s, but \"%s\" is a %s.",
+                   LORE_RANK_NAMES[route->rank], request->actor.name,
+                   LORE_RANK_NAMES[request->actor.rank]);
+    if (request->name)
+        lore_check_name(scope, "a name", request->name);
+    request->actor.key = idempotency_key(scope, request);
+    read_query(scope, request);
+    lore_check_body_size(scope, request, lore_announced_size(request));
+}
+
+size_t lore_body_limit(const lore_request *request) {
+    size_t most = request->server->config->max_body;
+    return request->route->body == LORE_ROWS_BODY ? most : lore_min(most, MAX_DOCUMENT);
+}
+
+void lore_check_body_size(lore_scope *scope, const lore_request *request, size_t size) {
+    if (size > lore_body_limit(request))
+        lore_raise(scope, LORE_TOO_LARGE, "The body is over the limit of %zu bytes.%s",
+                   lore_body_limit(request),
+                   request->route->body == LORE_ROWS_BODY
+                       ? " Append the rows in parts, or raise lored's --max-body."
+                       : "");
+}
+
+size_t lore_announced_size(const lore_request *request) {
+    const char *header = lore_header(request, "Content-Length");
+    uint64_t size = 0;
+    return header && lore_parse_count(header, &size) ? size : 0;
+}
+
+void lore_admit_body(lore_scope *scope, lore_request *request) {
+    const lore_route *route = request->route;
+    lore_span body = lore_buffer_span(request->body);
+    if (request->actor.key) {
+        lore_digest digest = {0};
+        lore_digest_add_text(&digest, request->method);
+        lore_digest_add_text(&digest, request->uri);
+        lore_digest_add(&digest, body);
+        request->actor.fingerprint = lore_digest_text(scope, digest);
+    }
+    if (route->body == LORE_NO_BODY && body.size)
+        lore_raise(scope, LORE_BAD_REQUEST, "This route takes no body. Put parameters in the URL.");
+    if (route->body == LORE_PARAMETER_BODY && body.size) {
+        json_t *document = lore_json_parse(scope, body), *value = NULL;
+        const char *name = NULL;
+        if (!json_is_object(document))
+            lore_raise(scope, LORE_BAD_DATA, "The body must be a JSON object.");
+        json_object_foreach(document, name, value)
+            lore_parameter_add(scope, route->parameters, request->parameters, name, value);
+    }
+    lore_parameters_complete(scope, route->parameters, request->parameters);
+}

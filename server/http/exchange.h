@@ -1,0 +1,16 @@
+/* libmicrohttpd's callbacks: one request, from its first line to the last byte of the reply. */
+#ifndef LORE_EXCHANGE_H
+#define LORE_EXCHANGE_H
+
+#include <microhttpd.h>
+
+void *lore_exchange_begin(void *server, const char *uri, struct MHD_Connection *connection);
+
+enum MHD_Result lore_exchange_step(void *unused, struct MHD_Connection *connection, const char *url,
+                                   const char *method, const char *version, const char *data,
+                                   size_t *size, void **state);
+
+void lore_exchange_end(void *unused, struct MHD_Connection *connection, void **state,
+                       enum MHD_RequestTerminationCode reason);
+
+#endif

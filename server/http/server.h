@@ -1,0 +1,27 @@
+/* The HTTP server: a thread for each connection, on libmicrohttpd. */
+#ifndef LORE_SERVER_H
+#define LORE_SERVER_H
+
+#include "server/http/metrics.h"
+#include "server/jobs/engine.h"
+#include "server/settings.h"
+
+typedef struct lore_server {
+    lore_engine *engine;
+    const lore_config *config;
+    const char *admin_token, *url;
+    lore_metrics *metrics;
+    double started;
+    struct MHD_Daemon *daemon;
+    atomic_size_t requests; /* under way */
+    atomic_bool draining, stopping;
+} lore_server;
+
+/* It stops when the scope unwinds. */
+lore_server *lore_server_start(lore_scope *scope, lore_engine *engine, const lore_config *config,
+                               const char *admin_token);
+
+/* Refuses new requests. Is one still under way? */
+bool lore_server_drain(lore_server *server);
+
+#endif

@@ -1,0 +1,23 @@
+/* What a stored source has to teach: from the cache, the store, or its rows. */
+#ifndef LORE_LESSONS_H
+#define LORE_LESSONS_H
+
+#include "common/set.h"
+#include "server/jobs/engine.h"
+#include "server/learn/shortlist.h"
+
+/* At most about `most` rows of a source, evenly from its classes, with the cues of `shape`. */
+lore_set lore_sample_source(lore_scope *scope, lore_store *store, const json_t *source,
+                            lore_set shape, size_t most);
+
+const lore_summary *lore_summary_of(lore_scope *scope, lore_engine *engine, const json_t *source,
+                                    const lore_cue *cue);
+
+/* Makes and stores the summaries of all a source's cues. */
+void lore_summarise_source(lore_scope *scope, lore_engine *engine, const json_t *source);
+
+/* For each source, a sketch for each of the target's cues. */
+lore_sketch *lore_sketches_of(lore_scope *scope, lore_engine *engine, const json_t *sources,
+                              const lore_set *target);
+
+#endif

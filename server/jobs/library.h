@@ -1,0 +1,21 @@
+/* Chooses the sources that a job learns from. */
+#ifndef LORE_LIBRARY_H
+#define LORE_LIBRARY_H
+
+#include "common/set.h"
+#include "server/jobs/engine.h"
+#include "server/learn/problem.h"
+
+/* Pins the versions of the sources that the parameters name. Raises if one is missing, or has no
+ * cue in common with `target`, which may be NULL. */
+void lore_plan_sources(lore_scope *scope, const lore_job *job, const lore_set *target);
+
+/* Those sources, or else the library's most promising for the target. */
+json_t *lore_choose_sources(lore_scope *scope, const lore_job *job, const lore_set *target,
+                            json_t *warnings);
+
+/* Gives the problem a teacher for each source. */
+void lore_engage_teachers(lore_scope *scope, lore_engine *engine, const json_t *sources,
+                          const lore_set *target, lore_problem *problem);
+
+#endif

@@ -1,0 +1,22 @@
+/* Knows a target again by its rows, under any name and after it has grown, so that a source that
+ * was published from it never teaches it its own guesses. */
+#ifndef LORE_ORIGIN_H
+#define LORE_ORIGIN_H
+
+#include "common/json.h"
+#include "common/set.h"
+
+/* The digests of a few rows of each cue. */
+json_t *lore_origin_marks(lore_scope *scope, const lore_set *set);
+
+/* The digests of a target's rows, made when first needed. Start with only `target` and `id`. */
+typedef struct {
+    const lore_set *target;
+    const char *id; /* if it is stored */
+    uint64_t *sorted[LORE_MAX_CUES];
+} lore_origin_test;
+
+/* Was the source published from this target? */
+bool lore_stems_from(lore_scope *scope, lore_origin_test *test, const json_t *source);
+
+#endif

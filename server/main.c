@@ -1,0 +1,112 @@
+/* lored: starts the store, the engine and the HTTP server, and drains them on SIGTERM. */
+#include "common/clock.h"
+#include "common/files.h"
+#include "server/http/routes.h"
+#include "server/http/server.h"
+#include "server/jobs/background.h"
+#include "server/learn/math/linalg.h"
+#include "server/log.h"
+#include "server/store/tokens.h"
+
+#include <malloc.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char *admin_token(lore_scope *scope, const lore_config *config) {
+    const char *given = getenv("LORE_ADMIN_TOKEN");
+    if (given && *given)
+        return given;
+    const char *path = lore_format(scope, "%s/admin-token", config->data);
+    if (access(path, F_OK) != 0)
+        lore_file_write(scope, path,
+                        lore_span_of(lore_format(scope, "%s\n", lore_new_secret(scope))));
+    lore_span token = lore_span_trim(lore_file_read(scope, path));
+    if (!token.size)
+        lore_raise(scope, LORE_IO, "%s is empty. Remove it, and a new token is made.", path);
+    lore_log("the admin's token is in %s", path);
+    return lore_text(scope, token.data, token.size);
+}
+
+static void prepare_process(lore_scope *scope) {
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0) /* each connection takes one */
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    umask(077);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+    /* With a thread for each connection, many arenas would each keep their own free memory. And a
+     * job's scratch blocks are worth keeping for the next, since fresh pages cost a fault each. */
+    mallopt(M_ARENA_MAX, 2);
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 128 << 20);
+    if (sodium_init() < 0)
+        lore_raise(scope, LORE_INTERNAL, "There is no source of random numbers.");
+}
+
+/* OpenBLAS has started threads by now, which do not block signals; so a handler it must be. */
+static atomic_int stop_requests;
+
+static void request_stop(int number) {
+    (void)number;
+    stop_requests++;
+}
+
+static void serve(lore_scope *scope, const lore_config *config) {
+    prepare_process(scope);
+    (void)signal(SIGTERM, request_stop);
+    (void)signal(SIGINT, request_stop);
+    const char *blas = lore_linalg_start(scope);
+    lore_make_folder(scope, config->data);
+    lore_store *store = lore_store_open(scope, config->data);
+    lore_engine *engine = lore_engine_new(
+        scope, store,
+        (lore_engine_options){config->threads, config->workers, config->memory, config->queue});
+    lore_background *background =
+        lore_background_start(scope, engine, config->workers, config->keep_runs);
+    lore_server *server = lore_server_start(scope, engine, config, admin_token(scope, config));
+    lore_log("lored " LORE_VERSION " serves %s from %s, on %zu threads with the BLAS kernel %s",
+             server->url, config->data, config->threads, blas);
+
+    while (!stop_requests)
+        lore_sleep(0.05);
+    lore_log("draining");
+    double end = lore_seconds() + (double)config->drain;
+    for (bool busy = true; busy && stop_requests < 2 && lore_seconds() < end; lore_sleep(0.01)) {
+        busy = lore_server_drain(server);
+        busy |= lore_background_drain(background);
+    }
+}
+
+typedef struct {
+    int count;
+    char **words;
+} command_line;
+
+static void run(lore_scope *scope, void *arg) {
+    const command_line *line = arg;
+    lore_config *config = lore_new(scope, lore_config, 1); /* it outlives the server's threads */
+    *config = lore_config_read(scope, line->count, line->words);
+    if (config->help)
+        lore_config_help();
+    else if (config->version)
+        puts("lored " LORE_VERSION);
+    else if (config->routes)
+        puts(lore_json_print(scope, lore_routes_describe(scope)));
+    else
+        serve(scope, config);
+}
+
+int main(int argc, char **argv) {
+    lore_scope scope = {0};
+    bool worked = lore_try(&scope, run, &(command_line){argc, argv});
+    lore_release(&scope, NULL);
+    if (worked)
+        return 0;
+    (void)fprintf(stderr, "lored: %s\n", scope.error.detail);
+    return scope.error.code == LORE_BAD_PARAMETER ? 2 : 1;
+}

@@ -1,0 +1,17 @@
+/* The daemon's settings, from flags or the environment. */
+#ifndef LORE_SETTINGS_H
+#define LORE_SETTINGS_H
+
+#include "common/scope.h"
+
+typedef struct {
+    const char *data, *listen, *tls_cert, *tls_key;
+    size_t threads, workers, queue, memory, max_body, connections, timeout, drain, quota, keep_runs;
+    bool help, version, routes;
+} lore_config;
+
+lore_config lore_config_read(lore_scope *scope, int argc, char **argv);
+
+void lore_config_help(void);
+
+#endif

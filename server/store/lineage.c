@@ -1,0 +1,17 @@
+#include "server/store/lineage.h"
+
+void lore_lineage_add(sql_txn *txn, const char *heir, const json_t *set) {
+    sql_run(txn, SQL("INSERT INTO lineage VALUES ($1, $2, $3) ON CONFLICT DO NOTHING",
+                     sql_text(heir), sql_text_of(set, "id"), sql_int_of(set, "edition")));
+    lore_lineage_inherit(txn, heir, lore_json_get_text(set, "id"));
+}
+
+void lore_lineage_inherit(sql_txn *txn, const char *heir, const char *from) {
+    sql_run(txn, SQL("INSERT INTO lineage SELECT $1, set_id, edition FROM lineage "
+                     "WHERE heir = $2 AND set_id <> $1 ON CONFLICT DO NOTHING",
+                     sql_text(heir), sql_text(from)));
+}
+
+void lore_lineage_forget(sql_txn *txn, const char *heir) {
+    sql_run(txn, SQL("DELETE FROM lineage WHERE heir = $1", sql_text(heir)));
+}

@@ -1,0 +1,19 @@
+/* What was built on which sets. An heir is stale once any of them has had its labels corrected or
+ * its rows replaced; appending does no harm. */
+#ifndef LORE_LINEAGE_H
+#define LORE_LINEAGE_H
+
+#include "server/store/sql.h"
+
+/* A column that tells whether the heir with the id in an SQL expression is stale. */
+#define LORE_STALE(heir)                                                                           \
+    "(SELECT COUNT(*) FROM lineage JOIN sets AS base ON base.id = lineage.set_id WHERE "           \
+    "lineage.heir = " heir " AND base.edition <> lineage.edition) AS stale_flag"
+
+/* Notes a set, and all that it was built on in turn. */
+void lore_lineage_add(sql_txn *txn, const char *heir, const json_t *set);
+
+void lore_lineage_inherit(sql_txn *txn, const char *heir, const char *from);
+void lore_lineage_forget(sql_txn *txn, const char *heir);
+
+#endif

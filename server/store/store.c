@@ -1,0 +1,144 @@
+/* Connections, transactions and bells. */
+#include "server/store/driver.h"
+
+#include "common/clock.h"
+#include "server/gate.h"
+
+#include <pthread.h>
+
+static const double LONGEST_WAIT = 60; /* seconds, for a connection */
+
+typedef struct sql_pool {
+    lore_gate *gate;
+    void **idle;
+    size_t idle_count;
+} sql_pool;
+
+struct lore_store {
+    const sql_driver *driver;
+    void *database;
+    pthread_mutex_t lock;
+    sql_pool readers, writers;
+    pthread_cond_t rung[LORE_BELL_COUNT];
+    size_t rings[LORE_BELL_COUNT];
+};
+
+static sql_pool new_pool(lore_scope *scope, size_t size) {
+    return (sql_pool){lore_gate_new(scope, size), lore_new(scope, void *, size), 0};
+}
+
+static void close_pools(void *arg) {
+    lore_store *store = arg;
+    sql_pool *pools[] = {&store->readers, &store->writers}; /* the last to close cleans up */
+    for (size_t p = 0; p < LORE_COUNT(pools); p++)
+        while (pools[p]->idle_count)
+            store->driver->disconnect(pools[p]->idle[--pools[p]->idle_count]);
+}
+
+lore_store *lore_store_open(lore_scope *scope, const char *folder) {
+    const sql_driver *driver = &SQLITE_DRIVER;
+    lore_store *store = lore_new(scope, lore_store, 1);
+    *store = (lore_store){.driver = driver,
+                          .lock = PTHREAD_MUTEX_INITIALIZER,
+                          .readers = new_pool(scope, driver->readers),
+                          .writers = new_pool(scope, driver->writers)};
+    for (lore_bell bell = 0; bell < LORE_BELL_COUNT; bell++)
+        store->rung[bell] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    store->database = driver->open(scope, folder, store);
+    lore_defer(scope, close_pools, store);
+    sql_migrate(scope, store);
+    return store;
+}
+
+bool lore_store_is_private(const lore_store *store) {
+    return !store->driver->shared;
+}
+
+static void give_back(void *arg) {
+    sql_txn *txn = arg;
+    if (!txn->driver->reset(txn->connection)) {
+        txn->driver->disconnect(txn->connection);
+        return;
+    }
+    pthread_mutex_lock(&txn->store->lock);
+    txn->pool->idle[txn->pool->idle_count++] = txn->connection;
+    pthread_mutex_unlock(&txn->store->lock);
+}
+
+static sql_txn *borrow(lore_scope *scope, lore_store *store, bool writer) {
+    sql_pool *pool = writer ? &store->writers : &store->readers;
+    sql_txn *txn = lore_new(scope, sql_txn, 1);
+    *txn = (sql_txn){scope, store, store->driver, pool, lore_gate_join(scope, pool->gate, SIZE_MAX),
+                     NULL,  0};
+    if (!lore_ticket_wait(txn->ticket, LONGEST_WAIT))
+        lore_raise(scope, LORE_BUSY, "The database is too busy. Try again soon.");
+    pthread_mutex_lock(&store->lock);
+    txn->connection = pool->idle_count ? pool->idle[--pool->idle_count] : NULL;
+    pthread_mutex_unlock(&store->lock);
+    if (!txn->connection)
+        txn->connection = store->driver->connect(scope, store->database, writer);
+    return lore_defer(scope, give_back, txn);
+}
+
+static void finish(sql_txn *txn) {
+    lore_drop(txn->scope, txn);
+    lore_drop(txn->scope, txn->ticket);
+}
+
+sql_txn *sql_begin(lore_scope *scope, lore_store *store, sql_mode mode, const char *subject) {
+    sql_txn *txn = borrow(scope, store, mode != SQL_READ);
+    txn->driver->begin(scope, txn->connection, mode, subject);
+    return txn;
+}
+
+void sql_commit(sql_txn *txn) {
+    txn->driver->commit(txn->scope, txn->connection, txn->bells);
+    finish(txn);
+    for (lore_bell bell = 0; bell < LORE_BELL_COUNT; bell++)
+        if (txn->bells >> bell & 1)
+            lore_store_ring(txn->store, bell);
+}
+
+void sql_ring(sql_txn *txn, lore_bell bell) {
+    txn->bells |= 1U << bell;
+}
+
+void lore_store_ring(lore_store *store, lore_bell bell) {
+    pthread_mutex_lock(&store->lock);
+    store->rings[bell]++;
+    pthread_cond_broadcast(&store->rung[bell]);
+    pthread_mutex_unlock(&store->lock);
+}
+
+size_t lore_store_await(lore_store *store, lore_bell bell, size_t heard, double seconds) {
+    struct timespec end = lore_deadline(seconds);
+    pthread_mutex_lock(&store->lock);
+    while (store->rings[bell] == heard &&
+           pthread_cond_timedwait(&store->rung[bell], &store->lock, &end) == 0)
+        continue;
+    heard = store->rings[bell];
+    pthread_mutex_unlock(&store->lock);
+    return heard;
+}
+
+bool lore_store_tidy(lore_scope *scope, lore_store *store) {
+    sql_txn *txn = borrow(scope, store, true);
+    bool more = txn->driver->tidy(scope, txn->connection);
+    finish(txn);
+    return more;
+}
+
+json_t *lore_store_status(lore_scope *scope, lore_store *store) {
+    sql_txn *txn = borrow(scope, store, false);
+    json_t *status = txn->driver->status(scope, txn->connection);
+    finish(txn);
+    lore_json_set(scope, status, "kind", json_string(store->driver->name));
+    return status;
+}
+
+int lore_store_backup(lore_scope *scope, lore_store *store) {
+    sql_txn *txn = borrow(scope, store, false);
+    int file = txn->driver->backup(scope, txn->connection);
+    finish(txn);
+    return file;
+}
