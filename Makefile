@@ -7,7 +7,7 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build$(if $(SANITIZER),/$(SANITIZER))
-PKG_CONFIG ?= pkg-config
+OBJCOPY ?= objcopy
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
 
 OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
@@ -24,12 +24,15 @@ SAY = $(if $(V),,@echo "  $@";)
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
 COMMON := $(call objects,common)
 SERVER := $(filter-out %/main.o,$(call objects,server))
+CLIENT := $(call objects,client/lib)
+CLI := $(call objects,client/cli)
 
+CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
 SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -llapacke -lopenblas $(COMMON_LIBS)
 
 .PHONY: all clean
-all: $(BUILD)/lored
+all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -43,12 +46,23 @@ $(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
 
 $(BUILD)/common.a: $(COMMON)
 $(BUILD)/server.a: $(SERVER)
+$(BUILD)/liblore.a: $(BUILD)/liblore.o
 $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
 $(BUILD)/lored: $(BUILD)/server/main.o $(BUILD)/server.a $(BUILD)/common.a
 	$(SAY)$(LINK) $^ $(SERVER_LIBS) -o $@
+
+$(BUILD)/lore: $(CLI) $(CLIENT) $(BUILD)/common.a
+	$(SAY)$(LINK) $^ $(CLIENT_LIBS) $(COMMON_LIBS) -o $@
+
+# A library is one object, with the parts of common/ that it needs and only its API visible.
+$(BUILD)/liblore.o: $(CLIENT) $(BUILD)/common.a
+	@$(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --localize-hidden $@
+
+$(BUILD)/liblore.so: $(BUILD)/liblore.o
+	$(SAY)$(LINK) -shared -Wl,-z,defs,-soname,$(@F).0 $< $(CLIENT_LIBS) -o $@ && ln -sf $(@F) $@.0
 
 clean:
 	rm -rf build

@@ -1,0 +1,73 @@
+/* What the parts of the lore command share. */
+#ifndef LORE_CLI_H
+#define LORE_CLI_H
+
+#include "client/lib/call.h"
+
+typedef struct cli cli;
+typedef void cli_action(lore_scope *scope, const cli *line);
+
+typedef struct {
+    const char *name, *arguments; /* a heading of the help has no name */
+    size_t least, most;           /* arguments */
+    cli_action *act;
+    const char *help;
+    const char *sent; /* options that go to the server as parameters, separated by spaces */
+    const char *own;  /* options that the action reads */
+} cli_command;
+
+/* A parsed command line. */
+struct cli {
+    const cli_command *command;
+    char **words; /* the arguments, then NULL */
+    size_t count;
+    json_t *options;         /* the values of each that was given; "true" for a switch */
+    const char **parameters; /* NAME=VALUE for each that is sent, then NULL */
+    lore_client *client;
+};
+
+/* commands.c */
+const cli_command *cli_find_command(lore_scope *scope, const char *name);
+void cli_help(lore_scope *scope, const char *topic); /* NULL, a command or "all" */
+
+/* options.c; argv[0] is the command's name. */
+cli cli_parse(lore_scope *scope, const cli_command *command, int argc, char **argv);
+void cli_describe_options(lore_scope *scope, const char *names);
+extern const char CLI_COMMON_OPTIONS[];
+
+/* An option's last value, or NULL; and all its values. */
+const char *cli_option(const cli *line, const char *name);
+json_t *cli_values(const cli *line, const char *name);
+
+/* Splits LEFT=RIGHT, or raises, showing `form`. */
+const char *cli_split(lore_scope *scope, const char *pair, const char *form, const char **right);
+
+/* input.c: the body for a DATA argument. */
+lore_span cli_body(lore_scope *scope, const cli *line, const char *data);
+
+/* Is DATA the name of a stored set, rather than of a file? */
+bool cli_is_stored(const char *data);
+
+/* meter.c: progress on a terminal, and Ctrl-C. */
+void cli_meter_start(void);
+bool cli_meter(void *unused, const char *stage, double done);
+void cli_meter_clear(void);
+bool cli_interrupted(void);
+
+/* things.c */
+cli_action cli_list, cli_show, cli_edit, cli_delete, cli_download;
+/* sets.c */
+cli_action cli_share, cli_save, cli_append, cli_flush;
+/* places.c */
+cli_action cli_risk, cli_cluster, cli_wait, cli_assign, cli_publish;
+/* The line's parameters, then `more`, which may be NULL, and the target if DATA is stored. */
+const char **cli_parameters_for(lore_scope *scope, const cli *line, const char *data,
+                                const char *const *more);
+void cli_present_run(lore_scope *scope, const cli *line, lore_span reply);
+void cli_detach(lore_scope *scope, const cli *line, lore_call call);
+/* eval.c */
+cli_action cli_eval;
+/* server.c */
+cli_action cli_token, cli_whoami, cli_status, cli_metrics, cli_backup;
+
+#endif

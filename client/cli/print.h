@@ -1,0 +1,32 @@
+/* Output for people. Control characters in users' texts are defused on the way. */
+#ifndef LORE_PRINT_H
+#define LORE_PRINT_H
+
+#include "client/cli/cli.h"
+
+/* A line on standard output; and one on standard error, after "lore: ". */
+void cli_say(const char *format, ...) LORE_PRINTF(1);
+void cli_note(const char *format, ...) LORE_PRINTF(1);
+
+/* Prints the bytes as they are. */
+void cli_write(lore_span bytes);
+
+/* With --json or --csv: prints the reply as it is, and returns true. */
+bool cli_raw(const cli *line, lore_span reply);
+
+/* With --json: prints the value, and returns true. */
+bool cli_json(lore_scope *scope, const cli *line, const json_t *value);
+
+/* A row for each object. `columns` are keys, separated by spaces; "a.b" reaches inside a member,
+ * and "key:title" sets a title. */
+void cli_table(lore_scope *scope, const json_t *objects, const char *columns);
+
+/* A line for each member of an object. */
+void cli_facts(lore_scope *scope, json_t *object);
+
+/* views.c: replies, as people read them. */
+void cli_view_stored(lore_scope *scope, const cli *line, const json_t *set);
+void cli_view_sources(lore_scope *scope, const json_t *reply);
+void cli_view_run(lore_scope *scope, json_t *run);
+
+#endif

@@ -1,0 +1,54 @@
+/* Replies, as people read them. */
+#include "client/cli/print.h"
+
+void cli_view_stored(lore_scope *scope, const cli *line, const json_t *set) {
+    if (cli_json(scope, line, set))
+        return;
+    const char *change = lore_json_get_text(set, "change"), *name = NULL;
+    lore_buffer cues = {0};
+    json_t *cue = NULL;
+    json_object_foreach(json_object_get(set, "cues"), name, cue)
+        lore_buffer_printf(scope, &cues, ", %s (%zu)", name, lore_json_get_count(cue, "width"));
+    cli_say("%ss/%s %s: %zu rows, %zu classes%s", lore_json_get_text(set, "kind"),
+            lore_json_get_text(set, "name"), lore_same(change, "none") ? "unchanged" : change,
+            lore_json_get_count(set, "rows"), json_object_size(json_object_get(set, "labels")),
+            lore_buffer_span(cues).data);
+    LORE_EACH(column, json_object_get(json_object_get(set, "read"), "ignored"))
+        cli_note("\"%s\" is not used as a feature.", json_string_value(column));
+}
+
+void cli_view_sources(lore_scope *scope, const json_t *reply) {
+    const json_t *sources = json_object_get(reply, "sources");
+    if (json_array_size(sources))
+        cli_table(scope, sources,
+                  json_object_get(reply, "id") ? "name:source risk weight used"
+                                               : "name:source risk weight cues");
+    LORE_EACH(warning, json_object_get(reply, "warnings"))
+        cli_note("%s", lore_json_get_text(warning, "detail"));
+}
+
+void cli_view_run(lore_scope *scope, json_t *run) {
+    const json_t *clusters = json_object_get(run, "clusters"),
+                 *score = json_object_get(run, "evaluation");
+    if (!clusters) {
+        cli_facts(scope, run);
+        return;
+    }
+    size_t visits = json_array_size(json_object_get(run, "visits")), k = json_array_size(clusters);
+    cli_say("Run %s: %zu place%s in %zu rows%s.", lore_json_get_text(run, "id"), k,
+            k == 1 ? "" : "s", lore_json_get_count(run, "rows"),
+            visits ? lore_format(scope, ", a tour of %zu visit%s", visits, visits == 1 ? "" : "s")
+                   : "");
+    if (score)
+        cli_say("Against the rows' own labels: accuracy %.1f%%, ARI %.1f.",
+                100 * lore_json_get_number(score, "accuracy"),
+                100 * lore_json_get_number(score, "ari"));
+    cli_write(lore_span_of("\n"));
+    cli_table(scope, clusters,
+              "id:place size:rows label label_confidence:confidence label_source:named_by");
+    if (json_array_size(json_object_get(run, "sources")))
+        cli_write(lore_span_of("\n"));
+    cli_view_sources(scope, run);
+    if (lore_json_get_flag(run, "stale"))
+        cli_note("The run is stale: a set that it was built on has been corrected or replaced.");
+}

@@ -1,0 +1,117 @@
+/* liblore: a robot's way to a Placelore server. Link with `pkg-config --libs lore`.
+ *
+ * A client belongs to one thread at a time. Calls block, retry what may pass, and never print.
+ * However often a write is retried, the server stores it once.
+ */
+#ifndef LORE_H
+#define LORE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define LORE_API __attribute__((visibility("default")))
+
+/* Failures are negative, and lore_last_error explains them. */
+typedef enum {
+    LORE_OK = 0,
+    LORE_SPOOLED = 1,  /* safe on this machine's disk, and to be sent later */
+    LORE_REFUSED = -1, /* the same call would fail again */
+    LORE_AWAY = -2,    /* the server is out of reach, or busy */
+    LORE_STOPPED = -3, /* by a callback, or by someone who cancelled the run */
+    LORE_FAILED = -4,  /* memory or a disk ran out, here or there */
+} lore_status;
+
+/* Zero means the default, in every field. */
+typedef struct {
+    const char *url;     /* LORE_URL, or http://127.0.0.1:7464 */
+    const char *token;   /* LORE_TOKEN */
+    const char *ca_file; /* LORE_CA_FILE, or the system's authorities */
+    double patience;     /* seconds of retrying: 30 */
+    double timeout;      /* seconds of silence that end an attempt: 120 */
+    double deadline;     /* seconds for all of a live call, which has up to 256 rows: 2 */
+    const char *spool;   /* LORE_SPOOL: a folder where appends wait while the server is away */
+    size_t spool_bytes;  /* the most that may wait there: 1 GiB */
+    /* Hears how far a stage is, from 0 to 1, or -1 if that is unknown. False stops the call. */
+    bool (*progress)(void *arg, const char *stage, double done);
+    void *progress_arg;
+} lore_options;
+
+typedef struct lore_client lore_client;
+
+/* `options` may be NULL. Contacts nobody yet; gives NULL only if memory is short. */
+LORE_API lore_client *lore_open(const lore_options *options);
+LORE_API void lore_close(lore_client *client);
+
+/* Why the last call failed: a sentence for people, and a stable code such as "incompatible". */
+LORE_API const char *lore_last_error(const lore_client *client);
+LORE_API const char *lore_last_code(const lore_client *client);
+
+/* One kind of descriptor: `width` floats for each row, row after row. */
+typedef struct {
+    const float *values;
+    size_t width;
+    const char *name;  /* NULL for "features" */
+    const char *space; /* what produced it, such as "resnet50-v2"; may be NULL */
+} lore_features;
+
+/* Frames, best in time order. Only `rows` and the first cue are required. */
+typedef struct {
+    size_t rows;
+    lore_features cues[8];
+    const char *const *labels;
+    const char *const *files;
+    const long long *timestamps; /* in any unit */
+    const double *poses;         /* x, y and yaw for each row */
+} lore_data;
+
+/* What the server says of each row. */
+typedef struct {
+    size_t rows;
+    const int *cluster;       /* -1 from lore_recognize */
+    const char *const *label; /* NULL where the place has no name */
+    const float *confidence;
+    const bool *confident; /* false where a row is new to the run or the model, or in doubt */
+    const char *run;       /* its id; NULL from lore_recognize */
+    const char *json;      /* the whole reply */
+} lore_result;
+
+LORE_API void lore_result_free(lore_result *result);
+
+/* `parameters` are the HTTP route's, unescaped and ended by NULL; or NULL for the defaults.
+ * In C: LORE_WITH("k=4", "source=lab"). */
+#define LORE_WITH(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* Stores labelled frames as a source. */
+LORE_API lore_status lore_share(lore_client *client, const char *name, const lore_data *data,
+                                const char *const *parameters);
+
+/* Adds frames to "sources/NAME" or "targets/NAME", which is made if it is new. With a spool, they
+ * wait there while the server is away, and go up in order with a later append or lore_flush. */
+LORE_API lore_status lore_append(lore_client *client, const char *set, const lore_data *data,
+                                 const char *const *parameters);
+
+/* Sends all that is spooled. A batch that the server refuses is kept as a file *.refused. */
+LORE_API lore_status lore_flush(lore_client *client);
+
+/* Groups frames into places, and names them. `data` is NULL if the parameters have a "target". */
+LORE_API lore_status lore_cluster(lore_client *client, const lore_data *data,
+                                  const char *const *parameters, lore_result **result);
+
+/* Puts new frames into a run's places. */
+LORE_API lore_status lore_assign(lore_client *client, const char *run, const lore_data *data,
+                                 lore_result **result);
+
+/* Any other route, such as "GET" and "/v1/sources". Free `*reply`, which is terminated, with free.
+ * `reply` and `reply_size` may be NULL. */
+LORE_API lore_status lore_send(lore_client *client, const char *method, const char *path,
+                               const void *body, size_t size, char **reply, size_t *reply_size);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

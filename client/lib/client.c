@@ -1,0 +1,102 @@
+#include "client/lib/client.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char *setting(lore_scope *scope, const char *given, const char *variable) {
+    const char *text = given && *given ? given : getenv(variable);
+    lore_span span = lore_span_trim(lore_span_of(text ? text : ""));
+    return span.size ? lore_text(scope, span.data, span.size) : NULL;
+}
+
+static void close_curl(void *curl) {
+    curl_easy_cleanup(curl);
+}
+
+lore_client *lore_client_new(lore_scope *scope, lore_options options) {
+    const char *url = setting(scope, options.url, "LORE_URL");
+    lore_span base = lore_span_of(url ? url : LORE_USUAL_URL);
+    while (base.size && base.data[base.size - 1] == '/')
+        base.size--;
+    options.url = lore_text(scope, base.data, base.size);
+    options.token = setting(scope, options.token, "LORE_TOKEN");
+    options.ca_file = setting(scope, options.ca_file, "LORE_CA_FILE");
+    options.spool = setting(scope, options.spool, "LORE_SPOOL");
+    options.patience = options.patience > 0 ? options.patience : 30;
+    options.timeout = options.timeout > 0 ? options.timeout : 120;
+    options.deadline = options.deadline > 0 ? options.deadline : 2;
+    options.spool_bytes = options.spool_bytes ? options.spool_bytes : (size_t)1 << 30;
+    lore_client *client = lore_new(scope, lore_client, 1);
+    client->options = options;
+    client->curl = lore_defer(scope, close_curl, curl_easy_init());
+    return client;
+}
+
+typedef struct {
+    lore_options options;
+    lore_client *client;
+} opening;
+
+static void open_client(lore_scope *scope, void *arg) {
+    opening *o = arg;
+    o->client = lore_client_new(scope, o->options);
+}
+
+lore_client *lore_open(const lore_options *options) {
+    lore_scope scope = {0};
+    opening o = {.options = options ? *options : (lore_options){0}};
+    if (lore_try(&scope, open_client, &o))
+        o.client->scope = scope;
+    return o.client;
+}
+
+void lore_close(lore_client *client) {
+    lore_scope scope = client ? client->scope : (lore_scope){0};
+    lore_release(&scope, NULL);
+}
+
+const char *lore_last_error(const lore_client *client) {
+    return client ? client->error.detail : "Out of memory.";
+}
+
+const char *lore_last_code(const lore_client *client) {
+    return lore_code_name(client ? client->error.code : LORE_NO_MEMORY);
+}
+
+lore_status lore_status_of(lore_code code) {
+    switch (code) {
+    case LORE_NO_ERROR:
+        return LORE_OK;
+    case LORE_TOO_SLOW:
+    case LORE_OVERTAKEN:
+    case LORE_BUSY:
+    case LORE_UNAVAILABLE:
+        return LORE_AWAY;
+    case LORE_CANCELLED:
+        return LORE_STOPPED;
+    case LORE_NO_MEMORY:
+    case LORE_DISK_FULL:
+    case LORE_IO:
+    case LORE_INTERNAL:
+        return LORE_FAILED;
+    default:
+        return LORE_REFUSED;
+    }
+}
+
+lore_status lore_client_do(lore_client *client, void (*work)(lore_scope *, void *), void *arg) {
+    if (!client)
+        return LORE_FAILED;
+    lore_scope scope = {0};
+    client->error = lore_try(&scope, work, arg) ? (lore_error){0} : scope.error;
+    lore_release(&scope, NULL);
+    return lore_status_of(client->error.code);
+}
+
+void lore_client_report(lore_scope *scope, const lore_client *client, const char *stage,
+                        double done) {
+    const lore_options *o = &client->options;
+    if (o->progress && !o->progress(o->progress_arg, stage, done))
+        lore_raise(scope, LORE_CANCELLED, "Stopped on request.");
+}

@@ -1,0 +1,36 @@
+/* The inside of a client, for the library and the lore command. */
+#ifndef LORE_CLIENT_H
+#define LORE_CLIENT_H
+
+#include "common/json.h"
+#include "common/set.h"
+
+#include <lore.h>
+
+#define LORE_USUAL_URL "http://127.0.0.1:7464"
+
+enum { LORE_LIVE_ROWS = 256 };
+
+struct lore_client {
+    lore_options options; /* complete */
+    void *curl;
+    bool reached; /* has the server ever answered? */
+    lore_error error;
+    lore_scope scope; /* owns all this */
+};
+
+lore_client *lore_client_new(lore_scope *scope, lore_options options);
+
+/* Does a public call's work in a scope of its own, and turns what it raises into a status. */
+lore_status lore_client_do(lore_client *client, void (*work)(lore_scope *, void *), void *arg);
+
+lore_status lore_status_of(lore_code code);
+
+/* Tells the progress callback, and raises if that says stop. */
+void lore_client_report(lore_scope *scope, const lore_client *client, const char *stage,
+                        double done);
+
+/* The same frames as a set, which points into them. */
+lore_set lore_set_from(lore_scope *scope, const lore_data *data);
+
+#endif

@@ -1,0 +1,63 @@
+#include "client/lib/result.h"
+
+typedef struct {
+    lore_result result;
+    lore_scope scope; /* owns all this */
+} owned_result;
+
+typedef struct {
+    lore_span reply;
+    owned_result *made;
+} parsing;
+
+static const char *label_of(const json_t *clusters, json_int_t id) {
+    LORE_EACH(cluster, clusters)
+        if (json_integer_value(json_object_get(cluster, "id")) == id)
+            break;
+    return lore_json_get_text(cluster, "label");
+}
+
+static void parse(lore_scope *scope, void *arg) {
+    parsing *p = arg;
+    const json_t *reply = lore_json_parse(scope, p->reply),
+                 *frames = json_object_get(reply, "frames");
+    const json_t *ids = json_object_get(reply, "assignments"),
+                 *fits = json_object_get(reply, "fits");
+    size_t rows = json_array_size(frames ? frames : ids);
+    int *cluster = lore_new(scope, int, rows);
+    const char **label = lore_new(scope, const char *, rows);
+    float *confidence = lore_new(scope, float, rows);
+    bool *confident = lore_new(scope, bool, rows);
+    LORE_EACH(frame, frames) {
+        cluster[frame_at] = -1;
+        label[frame_at] = lore_json_get_text(frame, "label");
+        confidence[frame_at] = (float)lore_json_get_number(frame, "confidence");
+        confident[frame_at] = lore_json_get_flag(frame, "confident");
+    }
+    for (size_t i = 0; !frames && i < rows; i++) {
+        bool fitting = !json_is_false(json_array_get(fits, i));
+        cluster[i] = (int)json_integer_value(json_array_get(ids, i));
+        label[i] = fitting ? label_of(json_object_get(reply, "clusters"), cluster[i]) : NULL;
+        confidence[i] =
+            (float)json_number_value(json_array_get(json_object_get(reply, "confidence"), i));
+        confident[i] = fitting && confidence[i] >= 0.5F;
+    }
+    const char *run = lore_json_get_text(reply, fits ? "run" : "id");
+    const char *json = lore_text(scope, p->reply.data, p->reply.size);
+    p->made = lore_new(scope, owned_result, 1);
+    p->made->result = (lore_result){rows, cluster, label, confidence, confident, run, json};
+}
+
+lore_result *lore_result_of(lore_scope *scope, lore_span reply) {
+    lore_scope own = {0};
+    parsing p = {reply, NULL};
+    if (!lore_try(&own, parse, &p))
+        lore_reraise(scope, &own.error);
+    p.made->scope = own;
+    return &p.made->result;
+}
+
+void lore_result_free(lore_result *result) {
+    lore_scope scope = result ? ((owned_result *)result)->scope : (lore_scope){0};
+    lore_release(&scope, NULL);
+}

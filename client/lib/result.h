@@ -1,0 +1,10 @@
+/* A reply about rows, as a lore_result. */
+#ifndef LORE_RESULT_H
+#define LORE_RESULT_H
+
+#include "client/lib/client.h"
+
+/* From the reply to a clustering, an assignment or a recognition. The caller frees it. */
+lore_result *lore_result_of(lore_scope *scope, lore_span reply);
+
+#endif

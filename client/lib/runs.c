@@ -1,0 +1,75 @@
+#include "client/lib/runs.h"
+
+#include "common/clock.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { WAITED_BYTES = 128 << 20 };
+
+const char *lore_run_start(lore_scope *scope, lore_client *client, lore_call call) {
+    call.header = "Prefer: respond-async";
+    return lore_json_get_text(lore_call_json(scope, client, call), "id");
+}
+
+typedef struct {
+    lore_client *client;
+    const char *path;
+    lore_span reply;
+} waiting;
+
+json_t *lore_run_head(lore_scope *scope, lore_span reply) {
+    static const char ROWS[] = ",\"assignments\":[";
+    const char *rows = memmem(reply.data, reply.size, ROWS, strlen(ROWS));
+    if (rows)
+        reply = lore_span_of(lore_format(scope, "%.*s}", (int)(rows - reply.data), reply.data));
+    return lore_json_parse(scope, reply);
+}
+
+/* Is the run done? */
+static bool poll_run(lore_scope *scope, waiting *w) {
+    w->reply = lore_call_bytes(scope, w->client, (lore_call){.path = w->path});
+    const json_t *run = lore_run_head(scope, w->reply), *error = json_object_get(run, "error");
+    const char *state = lore_json_get_text(run, "state"), *stage = lore_json_get_text(run, "stage");
+    if (lore_json_get_text(error, "code"))
+        lore_raise(scope, lore_code_named(lore_json_get_text(error, "code")), "%s",
+                   lore_json_get_text(error, "detail"));
+    if (lore_pick_word("queued|running|done", state) < 0)
+        lore_raise(scope, LORE_CANCELLED, "The run was cancelled.");
+    lore_client_report(scope, w->client, stage ? stage : state,
+                       lore_json_get_number(run, "progress"));
+    return lore_same(state, "done");
+}
+
+static void follow(lore_scope *scope, void *arg) {
+    double start = lore_seconds();
+    for (lore_mark mark = lore_scope_mark(scope); !poll_run(scope, arg); lore_release(scope, mark))
+        lore_sleep(fmin(0.25, 0.005 + (lore_seconds() - start) / 10));
+}
+
+static void cancel(lore_scope *scope, void *arg) {
+    const waiting *w = arg;
+    lore_client deaf = *w->client;
+    deaf.options.progress = NULL;
+    lore_call_bytes(scope, &deaf,
+                    (lore_call){.method = "DELETE", .path = w->path, .pace = LORE_HASTY});
+}
+
+lore_span lore_run_await(lore_scope *scope, lore_client *client, const char *id, bool own) {
+    waiting w = {client, lore_path(scope, "runs", id, ""), {0}};
+    if (lore_try(scope, follow, &w))
+        return w.reply;
+    lore_error error = scope->error;
+    if (own && error.code == LORE_CANCELLED)
+        lore_try(scope, cancel, &w);
+    lore_reraise(scope, &error);
+}
+
+lore_span lore_run_clustering(lore_scope *scope, lore_client *client, lore_span body,
+                              const char *const *parameters) {
+    lore_call call = {
+        .method = "POST", .path = lore_with(scope, "/v1/cluster", parameters), .body = body};
+    if (body.size && body.size <= WAITED_BYTES)
+        return lore_call_bytes(scope, client, call);
+    return lore_run_await(scope, client, lore_run_start(scope, client, call), true);
+}

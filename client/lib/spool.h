@@ -1,0 +1,17 @@
+/* Appends that wait on disk while the server is away.
+ *
+ * A batch is a file NUMBER.batch: its Idempotency-Key and its path on a line each, then its body.
+ * It is removed only once the server has it, and the key makes a second sending harmless.
+ */
+#ifndef LORE_SPOOL_H
+#define LORE_SPOOL_H
+
+#include "client/lib/call.h"
+
+/* POSTs the body after all that waits. Returns the reply, or NULL if the body waits now too. */
+json_t *lore_spool_append(lore_scope *scope, lore_client *client, const char *path, lore_span body);
+
+/* Sends all that waits, and returns how many batches that was. */
+size_t lore_spool_flush(lore_scope *scope, lore_client *client);
+
+#endif
