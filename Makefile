@@ -25,14 +25,16 @@ objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*
 COMMON := $(call objects,common)
 SERVER := $(filter-out %/main.o,$(call objects,server))
 CLIENT := $(call objects,client/lib)
+VISION := $(call objects,client/vision)
 CLI := $(call objects,client/cli)
 
 CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
+VISION_LIBS := -lturbojpeg -lpng -lexif -lvl -lstdc++ $(CLIENT_LIBS)
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
 SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -llapacke -lopenblas $(COMMON_LIBS)
 
 .PHONY: all clean
-all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so)
+all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so liblore-vision.a liblore-vision.so)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -46,7 +48,10 @@ $(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
 
 $(BUILD)/common.a: $(COMMON)
 $(BUILD)/server.a: $(SERVER)
+$(BUILD)/client.a: $(CLIENT)
+$(BUILD)/vision.a: $(VISION)
 $(BUILD)/liblore.a: $(BUILD)/liblore.o
+$(BUILD)/liblore-vision.a: $(BUILD)/liblore-vision.o
 $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
@@ -54,15 +59,21 @@ $(BUILD)/%.a:
 $(BUILD)/lored: $(BUILD)/server/main.o $(BUILD)/server.a $(BUILD)/common.a
 	$(SAY)$(LINK) $^ $(SERVER_LIBS) -o $@
 
-$(BUILD)/lore: $(CLI) $(CLIENT) $(BUILD)/common.a
-	$(SAY)$(LINK) $^ $(CLIENT_LIBS) $(COMMON_LIBS) -o $@
+$(BUILD)/lore: $(CLI) $(BUILD)/vision.a $(BUILD)/client.a $(BUILD)/common.a
+	$(SAY)$(LINK) $^ -lmatio -lsodium $(VISION_LIBS) $(COMMON_LIBS) -o $@
 
 # A library is one object, with the parts of common/ that it needs and only its API visible.
 $(BUILD)/liblore.o: $(CLIENT) $(BUILD)/common.a
-	@$(CC) -r -nostdlib $^ -o $@ && $(OBJCOPY) --localize-hidden $@
+	@$(CC) -r -nostdlib -Wl,--force-group-allocation $^ -o $@ && $(OBJCOPY) --localize-hidden $@
 
-$(BUILD)/liblore.so: $(BUILD)/liblore.o
-	$(SAY)$(LINK) -shared -Wl,-z,defs,-soname,$(@F).0 $< $(CLIENT_LIBS) -o $@ && ln -sf $(@F) $@.0
+$(BUILD)/liblore-vision.o: $(VISION) $(BUILD)/client.a $(BUILD)/common.a
+	@$(CC) -r -nostdlib -Wl,--force-group-allocation $^ -o $@
+	@$(OBJCOPY) -w --keep-global-symbol='lore_vision_*' $@
+
+$(BUILD)/liblore.so: LIBS = $(CLIENT_LIBS)
+$(BUILD)/liblore-vision.so: LIBS = $(VISION_LIBS)
+$(BUILD)/%.so: $(BUILD)/%.o
+	$(SAY)$(LINK) -shared -Wl,-z,defs,-soname,$(@F).0 $< $(LIBS) -o $@ && ln -sf $(@F) $@.0
 
 clean:
 	rm -rf build

@@ -3,6 +3,7 @@
 /* Migrations stand in their order. */
 #define ASSETS(X)                                                                                  \
     X(migration_1, "schema/001_sets_and_runs.sql")                                                 \
+    X(migration_2, "schema/002_codebooks.sql")                                                     \
     X(openapi, "schema/openapi.json")
 
 #define EMBED(name, path)                                                                          \

@@ -45,8 +45,13 @@ const char *cli_split(lore_scope *scope, const char *pair, const char *form, con
 /* input.c: the body for a DATA argument. */
 lore_span cli_body(lore_scope *scope, const cli *line, const char *data);
 
+cli_action cli_extract;
+
 /* Is DATA the name of a stored set, rather than of a file? */
 bool cli_is_stored(const char *data);
+
+/* matlab.c */
+lore_set cli_read_matlab(lore_scope *scope, const cli *line, const char *path);
 
 /* meter.c: progress on a terminal, and Ctrl-C. */
 void cli_meter_start(void);
@@ -57,7 +62,7 @@ bool cli_interrupted(void);
 /* things.c */
 cli_action cli_list, cli_show, cli_edit, cli_delete, cli_download;
 /* sets.c */
-cli_action cli_share, cli_save, cli_append, cli_flush;
+cli_action cli_share, cli_save, cli_append, cli_flush, cli_codebook;
 /* places.c */
 cli_action cli_risk, cli_cluster, cli_wait, cli_assign, cli_publish;
 /* The line's parameters, then `more`, which may be NULL, and the target if DATA is stored. */

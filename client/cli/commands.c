@@ -4,6 +4,8 @@
 #include <stdio.h>
 
 #define READING "label-column meta space header decimal width "
+#define MATLAB "features labels samples "
+#define PICTURES "cue thumbnails "
 #define NOTES "site notes "
 #define COMPARING "source cue method measure gamma risk-clusters landmarks seed shortlist "
 #define CLUSTERING "k transfer ordered previous beta lambda rounds "
@@ -11,22 +13,24 @@
 /* clang-format off */
 static const cli_command COMMANDS[] = {
     {.help = "Sets"},
-    {"share", "NAME DATA", 2, 2, cli_share, "store labelled rows as a source", READING NOTES "replace", ""},
-    {"save", "NAME DATA", 2, 2, cli_save, "store rows as a target", READING NOTES "replace", ""},
-    {"append", "SET DATA", 2, 2, cli_append, "add rows to sources/NAME or targets/NAME", READING NOTES, "spool"},
+    {"share", "NAME DATA", 2, 2, cli_share, "store labelled rows as a source", READING NOTES "replace", PICTURES MATLAB},
+    {"save", "NAME DATA", 2, 2, cli_save, "store rows as a target", READING NOTES "replace", PICTURES MATLAB},
+    {"append", "SET DATA", 2, 2, cli_append, "add rows to sources/NAME or targets/NAME", READING NOTES, PICTURES MATLAB "spool"},
     {"flush", "", 0, 0, cli_flush, "send the appends that wait in the spool", "", "spool"},
+    {"extract", "DATA", 1, 1, cli_extract, "write the descriptors of pictures to an .npz file", "", PICTURES MATLAB "output"},
+    {"codebook", "CUE FILE", 2, 2, cli_codebook, "take over a codebook downloaded from another server", "", ""},
     {.help = "Places"},
-    {"risk", "DATA", 1, 1, cli_risk, "rank the sources by the risk of learning from them", READING COMPARING "save", ""},
-    {"cluster", "DATA", 1, 1, cli_cluster, "group rows into places, and name them", READING COMPARING CLUSTERING "save", "csv detach"},
+    {"risk", "DATA", 1, 1, cli_risk, "rank the sources by the risk of learning from them", READING COMPARING "save", MATLAB "thumbnails"},
+    {"cluster", "DATA", 1, 1, cli_cluster, "group rows into places, and name them", READING COMPARING CLUSTERING "save", MATLAB "thumbnails csv detach"},
     {"wait", "RUN", 1, 1, cli_wait, "follow a run to its end", "", "csv"},
-    {"assign", "RUN DATA", 2, 2, cli_assign, "put new rows into a run's places", READING, "csv"},
+    {"assign", "RUN DATA", 2, 2, cli_assign, "put new rows into a run's places", READING, MATLAB "csv"},
     {"publish", "RUN NAME", 2, 2, cli_publish, "make a source of a run's named places", NOTES "min-confidence replace", "place"},
-    {"eval", "[DATA]...", 0, SIZE_MAX, cli_eval, "score no transfer, full, KL and EMD on labelled sets", READING "cue method seed ordered landmarks beta lambda rounds", "source"},
+    {"eval", "[DATA]...", 0, SIZE_MAX, cli_eval, "score no transfer, full, KL and EMD on labelled sets", READING "cue method seed ordered landmarks beta lambda rounds", MATLAB "source"},
     {.help = "Whatever is stored"},
     {"list", "[KIND]", 0, 1, cli_list, "list the sources, or another kind", "q owner label cue target state", "limit"},
     {"show", "THING", 1, 1, cli_show, "describe it", "", ""},
     {"edit", "THING", 1, 1, cli_edit, "change a set, a run or an identity", NOTES "owner reviewed pinned role quota", "rename relabel if-match"},
-    {"download", "THING", 1, 1, cli_download, "fetch a set's rows", "cue offset limit", "output format"},
+    {"download", "THING", 1, 1, cli_download, "fetch the rows of a set or a codebook", "cue offset limit", "output format"},
     {"delete", "THING", 1, 1, cli_delete, "remove it; cancels a run, revokes a token, retires an identity", "heir purge", "if-match"},
     {.help = "The server"},
     {"token", "NAME", 1, 1, cli_token, "print a new token for a robot or a person", "role quota", ""},
@@ -38,10 +42,10 @@ static const cli_command COMMANDS[] = {
 /* clang-format on */
 
 static const char TERMS[] =
-    "DATA is a file (.npy, .npz, CSV, JSON or LIBSVM text), or \"-\". For risk, cluster and eval\n"
-    "it may be a stored set too: sources/NAME or targets/NAME.\n"
-    "A KIND is sources, targets, runs, tokens or identities. A THING is KIND/NAME, or the bare\n"
-    "NAME of a source.\n\n"
+    "DATA is a folder of pictures, a file (.npy, .npz, CSV, JSON, LIBSVM text or .mat), or \"-\".\n"
+    "For risk, cluster and eval it may be a stored set too: sources/NAME or targets/NAME.\n"
+    "A KIND is sources, targets, runs, models, codebooks, tokens or identities. A THING is\n"
+    "KIND/NAME, or the bare NAME of a source.\n\n"
     "LORE_URL, LORE_TOKEN and LORE_CA_FILE say how to reach the server. Without the first two,\n"
     "lore uses a lored that you started here with its defaults.\n\n"
     "Exit codes: 0 done, 1 failed, 2 wrong usage, 3 the server is away or busy, 4 not allowed.";

@@ -1,8 +1,11 @@
 /* From a DATA argument to a request's body. */
-#include "client/cli/cli.h"
+#include "client/cli/pictures/album.h"
 
+#include "client/cli/print.h"
 #include "common/files.h"
+#include "common/formats/write.h"
 
+#include <string.h>
 #include <unistd.h>
 
 bool cli_is_stored(const char *data) {
@@ -11,10 +14,61 @@ bool cli_is_stored(const char *data) {
            access(data, F_OK) != 0;
 }
 
+static bool makes_source(const cli *line) {
+    return line->command->act == cli_share ||
+           (line->command->act == cli_append &&
+            lore_span_starts(lore_span_of(line->words[0]), "sources/"));
+}
+
+static album labelled_part(lore_scope *scope, const album *a) {
+    lore_rows rows = {lore_new(scope, uint32_t, a->facts.rows), 0};
+    for (uint32_t i = 0; a->facts.labels && i < a->facts.rows; i++)
+        if (*a->facts.labels[i])
+            rows.at[rows.count++] = i;
+    if (!rows.count)
+        lore_raise(scope, LORE_BAD_DATA,
+                   "A source needs labels. Sort the pictures of %s into a folder for each place, "
+                   "or add a labels.csv with the columns file and label.",
+                   a->folder);
+    if (rows.count < a->facts.rows)
+        cli_note("Pictures without a label are left out: %zu, such as %s.",
+                 a->facts.rows - rows.count,
+                 a->names[lore_find(a->facts.labels, a->facts.rows, "")]);
+    return album_pick(scope, a, rows);
+}
+
+static lore_set read_pictures(lore_scope *scope, const cli *line, const char *folder) {
+    album a = album_open(scope, folder);
+    if (makes_source(line))
+        a = labelled_part(scope, &a);
+    return album_describe(scope, line, &a, cli_values(line, "cue"), &(lore_rows){0});
+}
+
 lore_span cli_body(lore_scope *scope, const cli *line, const char *data) {
-    (void)line;
+    const char *ending = strrchr(data, '.');
+    bool pictures = lore_is_folder(data);
+    if (pictures || (ending && strcasecmp(ending, ".mat") == 0 && access(data, R_OK) == 0)) {
+        lore_set set =
+            pictures ? read_pictures(scope, line, data) : cli_read_matlab(scope, line, data);
+        lore_infer_cell_kinds(&set);
+        return lore_write_npz(scope, &set);
+    }
     lore_span body = lore_file_read(scope, data);
     if (!body.size)
         lore_raise(scope, LORE_BAD_DATA, "%s is empty.", data);
+    if (!strstr(line->command->sent, "cue") && cli_option(line, "cue"))
+        lore_raise(scope, LORE_BAD_PARAMETER, "--cue picks the cues of pictures, but %s is a file.",
+                   data);
     return body;
+}
+
+void cli_extract(lore_scope *scope, const cli *line) {
+    const char *data = line->words[0], *file = cli_option(line, "output");
+    if (!file)
+        lore_raise(scope, LORE_BAD_PARAMETER, "Name the .npz file to write with -o.");
+    lore_span body = cli_body(scope, line, data);
+    if (!lore_span_starts(body, "PK"))
+        lore_raise(scope, LORE_BAD_PARAMETER, "%s is neither a folder of pictures nor a .mat file.",
+                   data);
+    lore_file_write(scope, file, body);
 }

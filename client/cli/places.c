@@ -2,6 +2,7 @@
 #include "client/cli/print.h"
 
 #include "client/lib/runs.h"
+#include "common/files.h"
 
 const char **cli_parameters_for(lore_scope *scope, const cli *line, const char *data,
                                 const char *const *more) {
@@ -64,7 +65,19 @@ void cli_wait(lore_scope *scope, const cli *line) {
     cli_present_run(scope, line, lore_run_await(scope, line->client, run_id(line), false));
 }
 
+/* Pictures get the cues that the run was made from. */
+static void adopt_cues(lore_scope *scope, const cli *line) {
+    lore_call call = {.path = lore_path(scope, "runs", run_id(line), "")};
+    const json_t *run = lore_run_head(scope, lore_call_bytes(scope, line->client, call));
+    json_t *names = lore_json_set(scope, line->options, "cue", json_array()), *cue = NULL;
+    const char *name = NULL;
+    json_object_foreach(json_object_get(run, "cues"), name, cue)
+        lore_json_push(scope, names, json_string(name));
+}
+
 void cli_assign(lore_scope *scope, const cli *line) {
+    if (lore_is_folder(line->words[1]))
+        adopt_cues(scope, line);
     const char *path = lore_path(scope, "runs", run_id(line),
                                  cli_option(line, "csv") ? "/assign?format=csv" : "/assign");
     lore_call call = {.method = "POST",

@@ -37,3 +37,12 @@ void cli_flush(lore_scope *scope, const cli *line) {
     if (!cli_json(scope, line, lore_json_pack(scope, "{sI}", "sent", (json_int_t)sent)))
         cli_say("Batches sent: %zu.", sent);
 }
+
+void cli_codebook(lore_scope *scope, const cli *line) {
+    lore_call call = {.method = "PUT",
+                      .path = lore_path(scope, "codebooks", line->words[0], ""),
+                      .body = cli_body(scope, line, line->words[1])};
+    json_t *codebook = lore_call_json(scope, line->client, call);
+    if (!cli_json(scope, line, codebook))
+        cli_facts(scope, codebook);
+}

@@ -16,6 +16,7 @@ static const struct kind {
     {"sources", "name rows cues labels owner site helped reviewed", true},
     {"targets", "name rows cues bytes:size owner site updated", true},
     {"runs", "id kind state target.name:target rows k accuracy owner created", true},
+    {"codebooks", "name space method rows width maker created", false},
     {"tokens", "id name role created", false},
     {"identities", "name role tokens bytes:stored quota created", false},
 };

@@ -65,15 +65,18 @@ static void check_meta(lore_scope *scope, const lore_column *column, size_t rows
     }
 }
 
-static void read_text(lore_scope *scope, lore_span input, lore_reading *reading) {
+lore_span lore_plain_text(lore_scope *scope, lore_span input) {
     for (size_t i = 0; i < LORE_COUNT(STRANGERS); i++)
         if (lore_span_starts(input, STRANGERS[i].magic))
             lore_raise(scope, LORE_BAD_DATA, "This is %s.", STRANGERS[i].advice);
     if (memchr(input.data, 0, input.size))
         lore_raise(scope, LORE_BAD_DATA,
                    "This is neither .npy, .npz nor UTF-8 text: it holds zero bytes.");
-    if (lore_span_starts(input, "\xef\xbb\xbf"))
-        input = (lore_span){input.data + 3, input.size - 3};
+    size_t mark = lore_span_starts(input, "\xef\xbb\xbf") ? 3 : 0;
+    return (lore_span){input.data + mark, input.size - mark};
+}
+
+static void read_text(lore_scope *scope, lore_span input, lore_reading *reading) {
     lore_span content = lore_span_trim(input);
     if (content.size == 0)
         lore_raise(scope, LORE_BAD_DATA, "There is no data. Send .npy, .npz, CSV or JSON.");
@@ -100,7 +103,7 @@ lore_reading lore_read(lore_scope *scope, lore_span input, lore_read_options opt
     else if (lore_span_starts(input, "PK\3\4") || lore_span_starts(input, "PK\5\6"))
         lore_read_npz(scope, input, &reading);
     else
-        read_text(scope, input, &reading);
+        read_text(scope, lore_plain_text(scope, input), &reading);
     if (reading.set.cue_count == 0)
         lore_raise(scope, LORE_BAD_DATA, "The %s data has no column or array of features.",
                    reading.format);

@@ -29,4 +29,7 @@ typedef struct {
 /* Every value of the result is finite, and every text is UTF-8. */
 lore_reading lore_read(lore_scope *scope, lore_span input, lore_read_options options);
 
+/* The input without its byte order mark. Raises, saying what it is instead, unless it is text. */
+lore_span lore_plain_text(lore_scope *scope, lore_span input);
+
 #endif

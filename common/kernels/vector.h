@@ -40,4 +40,9 @@ void lore_gather_rows(const uint32_t *columns, const float *weights, size_t coun
 void lore_intersect_rows(const float *a, size_t a_rows, const float *b, size_t b_rows, size_t width,
                          float *out, size_t out_stride);
 
+/* out = a * b, for programs without BLAS. b is depth x cols, and cols is a multiple of 16. */
+enum { LORE_PRODUCT_COLS = 16 };
+void lore_small_product(const float *a, size_t rows, size_t depth, const float *b, size_t cols,
+                        float *out);
+
 #endif

@@ -15,6 +15,10 @@ lore_handler api_list_sets, api_put_set, api_get_set, api_edit_set, api_delete_s
 lore_handler api_risk, api_cluster, api_list_runs, api_get_run, api_edit_run, api_delete_run,
     api_assign, api_publish;
 
+/* api_codebooks.c */
+lore_handler api_list_codebooks, api_put_codebook, api_get_codebook, api_get_codebook_rows,
+    api_delete_codebook;
+
 /* api_access.c */
 lore_handler api_whoami, api_list_tokens, api_issue_token, api_revoke_token, api_list_identities,
     api_get_identity, api_edit_identity, api_retire_identity;
@@ -25,6 +29,9 @@ lore_handler api_health, api_openapi, api_status, api_metrics, api_backup;
 /* Answers a write with the set's description: 201 if it is new. `reading` may be NULL. */
 void lore_reply_set(lore_scope *scope, lore_request *request, const json_t *record,
                     const lore_reading *reading);
+
+/* Answers with the rows, in the format that the request asks for. */
+void lore_reply_rows(lore_scope *scope, lore_request *request, lore_set *set);
 
 /* A write to a set, with what the request's parameters and headers say about it. */
 lore_set_write lore_write_of(const lore_request *request, lore_set_name name);

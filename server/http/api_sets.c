@@ -107,13 +107,19 @@ void api_delete_set(lore_scope *scope, lore_request *request) {
     request->reply.status = MHD_HTTP_NO_CONTENT;
 }
 
-void api_get_rows(lore_scope *scope, lore_request *request) {
+void lore_reply_rows(lore_scope *scope, lore_request *request, lore_set *set) {
     static const struct {
         const char *type;
         lore_span (*write)(lore_scope *, const lore_set *);
     } FORMATS[] = {{LORE_BINARY_TYPE, lore_write_npz},
                    {LORE_CSV_TYPE, lore_write_csv},
                    {LORE_JSON_TYPE, lore_write_json}};
+    int format = lore_pick_word("npz|csv|json", lore_json_get_text(request->parameters, "format"));
+    lore_infer_cell_kinds(set);
+    lore_reply_bytes(request, MHD_HTTP_OK, FORMATS[format].type, FORMATS[format].write(scope, set));
+}
+
+void api_get_rows(lore_scope *scope, lore_request *request) {
     const json_t *p = request->parameters, *cues = json_object_get(p, "cue");
     const json_t *record = lore_set_get(scope, request->store, lore_set_of(request));
     lore_set shape = lore_set_with_cues(scope, lore_shape_of(record), lore_json_texts(scope, cues),
@@ -125,9 +131,6 @@ void api_get_rows(lore_scope *scope, lore_request *request) {
     lore_rows rows =
         lore_rows_range(scope, first, limit ? lore_min(first + limit, shape.rows) : shape.rows);
     lore_set set = lore_load(scope, request->store, record, shape, &rows);
-    lore_infer_cell_kinds(&set);
-    int format = lore_pick_word("npz|csv|json", lore_json_get_text(p, "format"));
     lore_reply_header(scope, request, "ETag", lore_set_etag(scope, record));
-    lore_reply_bytes(request, MHD_HTTP_OK, FORMATS[format].type,
-                     FORMATS[format].write(scope, &set));
+    lore_reply_rows(scope, request, &set);
 }

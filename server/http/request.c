@@ -2,6 +2,7 @@
 
 #include "common/number.h"
 #include "server/http/server.h"
+#include "server/jobs/codebooks.h"
 
 #include <math.h>
 #include <microhttpd.h>
@@ -32,6 +33,7 @@ lore_reading lore_read_body(lore_scope *scope, const lore_request *request) {
     lore_crew_leave(scope);
     LORE_EACH(space, json_object_get(p, "space"))
         lore_set_tag(scope, &reading.set, json_string_value(space));
+    lore_check_codebooks(scope, request->store, &reading.set);
     return reading;
 }
 

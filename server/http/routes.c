@@ -1,5 +1,6 @@
 #include "server/http/api.h"
 
+#include "server/jobs/codebooks.h"
 #include "server/learn/problem.h"
 
 #include <string.h>
@@ -50,8 +51,8 @@ static const lore_parameter SET_CHANGES[] = LIST(
     FLAG("reviewed"),
     {.name = "rename", .type = LORE_OBJECT},
     {.name = "relabel", .type = LORE_OBJECT, .repeats = 1000});
-static const lore_parameter DOWNLOAD[] = LIST(
-    WORD("format", "npz|csv|json", "npz"),
+static const lore_parameter DOWNLOAD[] = LIST(WORD("format", "npz|csv|json", "npz"));
+static const lore_parameter EXCERPT[] = LIST(
     NAME("cue", .repeats = LORE_MAX_CUES),
     WHOLE("offset", 0, LORE_MAX_ROWS, "0"),
     WHOLE("limit", 1, LORE_MAX_ROWS, NULL));
@@ -86,6 +87,9 @@ static const lore_parameter PUBLISHING[] = LIST(
     NAME("name", .required = true),
     {.name = "labels", .type = LORE_OBJECT},
     REAL("min_confidence", 0, 1, "0.8"));
+static const lore_parameter LEARNING[] = LIST(
+    WORD("method", LORE_CODEBOOK_METHODS, "copy"),
+    WHOLE("size", 1, 4096, NULL));
 static const lore_parameter HOLDER[] = LIST(NAME("name", .required = true));
 static const lore_parameter RIGHTS[] = LIST(
     WORD("role", "viewer|robot|admin", NULL),
@@ -99,7 +103,7 @@ static const lore_parameter RETIRING[] = LIST(NAME("heir"), FLAG("purge", .usual
     {"PATCH",  path "/{name}",      LORE_ROBOT,  api_edit_set,    LORE_PARAMETER_BODY, {NOTES, SET_CHANGES}}, \
     {"DELETE", path "/{name}",      LORE_ROBOT,  api_delete_set,  LORE_NO_BODY,        {0}}, \
     {"POST",   path "/{name}/rows", LORE_ROBOT,  api_append_rows, LORE_ROWS_BODY,      {READING, NOTES}}, \
-    {"GET",    path "/{name}/rows", LORE_VIEWER, api_get_rows,    LORE_NO_BODY,        {DOWNLOAD}}
+    {"GET",    path "/{name}/rows", LORE_VIEWER, api_get_rows,    LORE_NO_BODY,        {DOWNLOAD, EXCERPT}}
 
 const lore_route LORE_ROUTES[] = {
     {"GET",    "/healthz",              LORE_ANYONE, api_health,          LORE_NO_BODY,        {0}},
@@ -114,6 +118,11 @@ const lore_route LORE_ROUTES[] = {
     {"DELETE", "/v1/runs/{id}",         LORE_ROBOT,  api_delete_run,      LORE_NO_BODY,        {0}},
     {"POST",   "/v1/runs/{id}/assign",  LORE_ROBOT,  api_assign,          LORE_ROWS_BODY,      {READING, RESULT}},
     {"POST",   "/v1/runs/{id}/publish", LORE_ROBOT,  api_publish,         LORE_PARAMETER_BODY, {PUBLISHING, NOTES, REPLACING}},
+    {"GET",    "/v1/codebooks",         LORE_VIEWER, api_list_codebooks,  LORE_NO_BODY,        {0}},
+    {"PUT",    "/v1/codebooks/{name}",  LORE_ROBOT,  api_put_codebook,    LORE_ROWS_BODY,      {LEARNING, READING}},
+    {"GET",    "/v1/codebooks/{name}",  LORE_VIEWER, api_get_codebook,    LORE_NO_BODY,        {0}},
+    {"DELETE", "/v1/codebooks/{name}",  LORE_ADMIN,  api_delete_codebook, LORE_NO_BODY,        {0}},
+    {"GET",    "/v1/codebooks/{name}/rows", LORE_VIEWER, api_get_codebook_rows, LORE_NO_BODY,  {DOWNLOAD}},
     {"GET",    "/v1/whoami",            LORE_VIEWER, api_whoami,          LORE_NO_BODY,        {0}},
     {"GET",    "/v1/tokens",            LORE_ADMIN,  api_list_tokens,     LORE_NO_BODY,        {0}},
     {"POST",   "/v1/tokens",            LORE_ADMIN,  api_issue_token,     LORE_PARAMETER_BODY, {HOLDER, RIGHTS}},

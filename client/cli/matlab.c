@@ -1,0 +1,212 @@
+/* Reads a descriptor set from a MATLAB file. Only the command does, which keeps libmatio and HDF5
+ * out of the daemon. */
+#include "client/cli/print.h"
+
+#include "common/number.h"
+#include "common/sizes.h"
+
+#include <math.h>
+#include <matio.h>
+#include <string.h>
+#include <utf8proc.h>
+
+enum { MAX_VARIABLES = 256 };
+
+#define LABEL_NAMES "labels|label|y|Y|gnd|gt|class|classes"
+
+static void close_file(void *file) {
+    Mat_Close(file);
+}
+
+static void free_variable(void *variable) {
+    Mat_VarFree(variable);
+}
+
+static void keep_quiet(int level, char *message) { // NOLINT(readability-non-const-parameter)
+    (void)level, (void)message;
+}
+
+static double item(const void *data, enum matio_types type, size_t at) {
+#define AS(tag, c_type)                                                                            \
+    case MAT_T_##tag:                                                                              \
+        return (double)((const c_type *)data)[at]
+    switch (type) {
+        AS(DOUBLE, double);
+        AS(SINGLE, float);
+        AS(INT8, int8_t);
+        AS(UINT8, uint8_t);
+        AS(UTF8, uint8_t);
+        AS(INT16, int16_t);
+        AS(UINT16, uint16_t);
+        AS(UTF16, uint16_t);
+        AS(INT32, int32_t);
+        AS(UINT32, uint32_t);
+        AS(INT64, int64_t);
+        AS(UINT64, uint64_t);
+    default:
+        return NAN;
+    }
+}
+
+static bool is_numeric(const matvar_t *v) {
+    return v->class_type >= MAT_C_SPARSE && v->class_type <= MAT_C_UINT64;
+}
+
+static bool is_vector(const matvar_t *v) {
+    return v->rank == 2 && lore_min(v->dims[0], v->dims[1]) == 1;
+}
+
+static void check_shape(lore_scope *scope, const matvar_t *v, bool numbers) {
+    const char *flaw = numbers && !is_numeric(v)                ? "is no matrix of numbers"
+                       : v->rank != 2                           ? "has more than two dimensions"
+                       : v->isComplex                           ? "holds complex numbers"
+                       : !v->data || !v->dims[0] || !v->dims[1] ? "is empty or damaged"
+                                                                : NULL;
+    if (flaw)
+        lore_raise(scope, LORE_BAD_DATA, "The variable \"%s\" %s.", v->name, flaw);
+}
+
+/* MATLAB stores column after column. */
+static lore_matrix matrix_of(lore_scope *scope, const matvar_t *v, bool by_columns) {
+    size_t down = v->dims[0], across = v->dims[1];
+    lore_check_shape(scope, v->name, by_columns ? across : down, by_columns ? down : across,
+                     (size_t)16 << 30);
+    lore_matrix m =
+        lore_matrix_zeros(scope, by_columns ? across : down, by_columns ? down : across);
+    const mat_sparse_t *sparse = v->class_type == MAT_C_SPARSE ? v->data : NULL;
+    for (size_t j = 0; j < across && (!sparse || j + 1 < sparse->njc); j++) {
+        size_t end = sparse ? lore_min(sparse->jc[j + 1], lore_min(sparse->nir, sparse->ndata))
+                            : (j + 1) * down;
+        for (size_t at = sparse ? sparse->jc[j] : j * down; at < end; at++) {
+            size_t i = sparse ? sparse->ir[at] % down : at - j * down;
+            m.data[by_columns ? j * down + i : i * across + j] =
+                (float)item(sparse ? sparse->data : v->data, v->data_type, at);
+        }
+    }
+    return m;
+}
+
+/* Row `row` of a matrix of characters. */
+static const char *text_of(lore_scope *scope, const matvar_t *v, size_t row) {
+    if (!v || v->class_type != MAT_C_CHAR || v->rank != 2)
+        lore_raise(scope, LORE_BAD_DATA,
+                   "Labels are numbers, a matrix of characters, or a cell array of texts.");
+    lore_buffer text = {0};
+    bool bytes = v->data_type == MAT_T_UTF8;
+    if (bytes && v->dims[0] > 1 && v->nbytes != v->dims[0] * v->dims[1])
+        lore_raise(scope, LORE_BAD_DATA, "Save labels with accents as a cell array, with cellstr.");
+    for (size_t at = row; v->data && at < v->nbytes / lore_max((size_t)v->data_size, 1);
+         at += v->dims[0]) {
+        uint8_t encoded[4] = {(uint8_t)item(v->data, v->data_type, at)};
+        size_t size =
+            bytes ? 1
+                  : (size_t)utf8proc_encode_char((int32_t)item(v->data, v->data_type, at), encoded);
+        lore_buffer_add(scope, &text, encoded, size);
+    }
+    return lore_buffer_span(text).data;
+}
+
+static size_t label_count(const matvar_t *v) {
+    return v->class_type == MAT_C_CHAR ? v->dims[0] : v->dims[0] * v->dims[1];
+}
+
+static const char **labels_of(lore_scope *scope, matvar_t *v) {
+    if (v->class_type != MAT_C_CHAR && (!is_vector(v) || v->class_type == MAT_C_SPARSE))
+        lore_raise(scope, LORE_BAD_DATA, "The labels \"%s\" are no plain vector.", v->name);
+    const char **labels = lore_new(scope, const char *, label_count(v));
+    for (size_t i = 0; i < label_count(v); i++) {
+        char number[LORE_NUMBER_SIZE] = "";
+        if (is_numeric(v) && !isnan(item(v->data, v->data_type, i)))
+            lore_print_double(number, item(v->data, v->data_type, i));
+        labels[i] = is_numeric(v)                 ? lore_keep(scope, number)
+                    : v->class_type == MAT_C_CELL ? text_of(scope, Mat_VarGetCell(v, (int)i), 0)
+                                                  : text_of(scope, v, i);
+    }
+    return labels;
+}
+
+typedef struct {
+    matvar_t *all[MAX_VARIABLES];
+    size_t count;
+    lore_buffer names; /* for messages */
+} variables;
+
+static matvar_t *named(lore_scope *scope, const variables *vs, const char *name) {
+    for (size_t i = 0; i < vs->count; i++)
+        if (lore_same(vs->all[i]->name, name))
+            return vs->all[i];
+    lore_raise(scope, LORE_BAD_PARAMETER, "There is no variable \"%s\". The file has: %s.", name,
+               vs->names.data);
+}
+
+/* The only matrix of numbers; or failing that, the only vector. */
+static matvar_t *likely_features(lore_scope *scope, const variables *vs, const matvar_t *labels) {
+    matvar_t *found[2] = {0};
+    size_t counts[2] = {0};
+    for (size_t i = 0; i < vs->count; i++)
+        if (vs->all[i] != labels && is_numeric(vs->all[i])) {
+            found[is_vector(vs->all[i])] = vs->all[i];
+            counts[is_vector(vs->all[i])]++;
+        }
+    size_t kind = !counts[0];
+    if (counts[kind] != 1)
+        lore_raise(scope, LORE_BAD_DATA, "The file has %s: %s.",
+                   counts[kind] ? "several matrices, so pick one with --features"
+                                : "no matrix of numbers, only",
+                   vs->names.data);
+    return found[kind];
+}
+
+static bool lies_in_columns(lore_scope *scope, const cli *line, const matvar_t *v,
+                            const matvar_t *labels) {
+    const char *said = cli_option(line, "samples");
+    size_t count = labels ? label_count(labels) : 0, down = v->dims[0], across = v->dims[1];
+    if (lore_pick_word("rows|columns", said) >= 0)
+        return lore_same(said, "columns");
+    if (said || (count == down) == (count == across))
+        lore_raise(scope, LORE_BAD_PARAMETER,
+                   "\"%s\" is %zu x %zu, and with %zu labels its frames could be either. Say "
+                   "--samples rows or --samples columns.",
+                   v->name, down, across, count);
+    return count == across;
+}
+
+static void read_variables(lore_scope *scope, const char *path, variables *vs) {
+    Mat_LogInitFunc("lore", keep_quiet);
+    mat_t *file = Mat_Open(path, MAT_ACC_RDONLY);
+    if (file)
+        lore_defer(scope, close_file, file);
+    for (matvar_t *v = NULL; file && vs->count < MAX_VARIABLES && (v = Mat_VarReadNext(file));) {
+        lore_defer(scope, free_variable, v);
+        if (!v->name || !v->dims)
+            continue;
+        lore_buffer_printf(scope, &vs->names, "%s%s", vs->count ? ", " : "", v->name);
+        vs->all[vs->count++] = v;
+    }
+    if (!vs->count)
+        lore_raise(scope, LORE_BAD_DATA, "%s is no MATLAB file, or is empty or damaged.", path);
+}
+
+lore_set cli_read_matlab(lore_scope *scope, const cli *line, const char *path) {
+    variables vs = {0};
+    read_variables(scope, path, &vs);
+    matvar_t *labels =
+        cli_option(line, "labels") ? named(scope, &vs, cli_option(line, "labels")) : NULL;
+    for (size_t i = 0; !labels && i < vs.count && vs.count > 1; i++)
+        labels = lore_pick_word(LABEL_NAMES, vs.all[i]->name) >= 0 ? vs.all[i] : NULL;
+    if (labels)
+        check_shape(scope, labels, false);
+    const json_t *wanted = cli_values(line, "features");
+    size_t cues = lore_max(json_array_size(wanted), 1);
+    lore_set set = {0};
+    for (size_t c = 0; c < cues; c++) {
+        const matvar_t *v = wanted ? named(scope, &vs, json_string_value(json_array_get(wanted, c)))
+                                   : likely_features(scope, &vs, labels);
+        check_shape(scope, v, true);
+        lore_set_add_cue(scope, &set, cues > 1 ? v->name : LORE_DEFAULT_CUE,
+                         matrix_of(scope, v, lies_in_columns(scope, line, v, labels)));
+    }
+    if (labels)
+        lore_set_add_labels(scope, &set, labels_of(scope, labels), label_count(labels));
+    return set;
+}

@@ -1,0 +1,151 @@
+/* Reads a table that has a line for each picture: labels.csv, or COLD's places.lst. */
+#include "client/cli/pictures/album.h"
+
+#include "client/cli/print.h"
+#include "common/classes.h"
+#include "common/files.h"
+#include "common/formats/read.h"
+#include "common/formats/records.h"
+
+#include <string.h>
+
+#define LABEL_TITLES "label|labels|class|category|room|place"
+#define META_TITLES "time|timestamp|segment|x|y|yaw|theta"
+
+static const size_t NONE = SIZE_MAX;
+
+typedef struct {
+    album *album;
+    const char *path;
+    json_t *numbers; /* from each way to name a picture to its number; null where several have it */
+    size_t file, label; /* columns */
+} listing;
+
+/* Names match whatever their case and slashes. */
+static char *key_of(lore_scope *scope, lore_span name) {
+    char *key = lore_keep(scope, lore_is_utf8(name) ? lore_fold(scope, name) : "");
+    for (char *c = key; (c = strchr(c, '\\'));)
+        *c = '/';
+    return key;
+}
+
+static void add_name(lore_scope *scope, json_t *numbers, const char *key, size_t number) {
+    const json_t *taken = json_object_get(numbers, key);
+    bool own = !taken || (json_is_integer(taken) && (size_t)json_integer_value(taken) == number);
+    lore_json_set(scope, numbers, key, own ? lore_json_count(number) : json_null());
+}
+
+/* By its path or its base name, with or without the ending. A whole path has the last word. */
+static json_t *index_names(lore_scope *scope, const album *a) {
+    json_t *numbers = lore_json_object(scope);
+    for (size_t i = 0; i < a->facts.rows; i++) {
+        char *key = key_of(scope, lore_span_of(a->names[i])), *ending = strrchr(key, '.');
+        add_name(scope, numbers, album_base_name(key), i);
+        if (ending)
+            *ending = '\0';
+        add_name(scope, numbers, key, i);
+        add_name(scope, numbers, album_base_name(key), i);
+    }
+    for (size_t i = 0; i < a->facts.rows; i++)
+        lore_json_set(scope, numbers, key_of(scope, lore_span_of(a->names[i])), lore_json_count(i));
+    return numbers;
+}
+
+/* A path may start above the folder. */
+static const json_t *find_picture(lore_scope *scope, const listing *l, lore_span field) {
+    const char *key = key_of(scope, field);
+    while (!json_object_get(l->numbers, key) && strchr(key, '/'))
+        key = strchr(key, '/') + 1;
+    return json_object_get(l->numbers, key);
+}
+
+/* The header is the last line with several fields before any that names a picture. */
+static const lore_record *find_columns(lore_scope *scope, listing *l, const lore_probe *probe) {
+    const lore_record *header = NULL;
+    for (const lore_record *r = probe->records; r < probe->records + probe->count; r++) {
+        for (size_t i = 0; i < r->count && l->file == NONE; i++)
+            l->file = find_picture(scope, l, r->fields[i]) &&
+                              (strchr(r->fields[i].data, '.') || r->count <= 2)
+                          ? i
+                          : NONE;
+        for (size_t i = 0; i < r->count && l->file == NONE; i++)
+            if (lore_pick_word(LABEL_TITLES, key_of(scope, r->fields[i])) >= 0 && r->count > 1 &&
+                (header != r ||
+                 lore_span_starts(lore_span_of(key_of(scope, r->fields[i])), "label"))) {
+                l->label = i;
+                header = r;
+            }
+    }
+    for (size_t i = 0; header && i < header->count && l->file == NONE; i++)
+        l->file = lore_pick_word("file|filename|file_name|path|image|name",
+                                 key_of(scope, header->fields[i])) >= 0
+                      ? i
+                      : NONE;
+    l->file = l->file == NONE && probe->width == 2 ? l->label == 0 : l->file;
+    l->label = l->label == NONE && probe->width == 2 ? 1 - l->file : l->label;
+    if (l->file == NONE || l->label == NONE)
+        lore_raise(scope, LORE_BAD_DATA, "It needs the columns \"file\" and \"label\".");
+    return header;
+}
+
+static void take_label(lore_scope *scope, const listing *l, const lore_record *record,
+                       size_t picture) {
+    const char **slot = &l->album->facts.labels[picture];
+    const char *label =
+        l->label < record->count ? lore_field_text(scope, record->fields[l->label]) : "";
+    if (!lore_is_utf8(lore_span_of(label)))
+        lore_raise(scope, LORE_BAD_DATA, "Line %zu is not UTF-8. Save the file as UTF-8.",
+                   record->line);
+    if (**slot &&
+        !lore_same(lore_fold(scope, lore_span_of(*slot)), lore_fold(scope, lore_span_of(label))))
+        lore_raise(scope, LORE_BAD_DATA,
+                   "Line %zu labels %s \"%s\", but an earlier one says \"%s\".", record->line,
+                   l->album->names[picture], label, *slot);
+    *slot = label;
+}
+
+static void read_table(lore_scope *scope, void *arg) {
+    listing *l = arg;
+    lore_span text = lore_plain_text(scope, lore_file_read(scope, l->path));
+    lore_probe probe = lore_records_probe(scope, text);
+    const lore_record *header = find_columns(scope, l, &probe);
+    size_t width = header ? header->count : 0, strays = 0, matched = 0;
+    const char ***columns = lore_new(scope, const char **, width);
+    for (size_t i = 0; i < width; i++) {
+        const char *title = key_of(scope, header->fields[i]);
+        columns[i] =
+            lore_pick_word(META_TITLES, title) >= 0 ? album_column(scope, l->album, title) : NULL;
+    }
+    album_column(scope, l->album, NULL);
+    lore_records records = lore_records_open(text, probe.delimiter);
+    for (lore_record record; lore_records_next(scope, &records, &record);) {
+        const json_t *number =
+            l->file < record.count ? find_picture(scope, l, record.fields[l->file]) : NULL;
+        strays += !number && record.line > (header ? header->line : 1);
+        if (json_is_null(number))
+            lore_raise(scope, LORE_BAD_DATA,
+                       "Line %zu fits several pictures. Give the path within the folder.",
+                       record.line);
+        if (!number)
+            continue;
+        if (record.count > probe.width && record.fields[probe.width].size)
+            lore_raise(scope, LORE_BAD_DATA,
+                       "Line %zu has %zu columns, not %zu. Put its label in quotes.", record.line,
+                       record.count, probe.width);
+        matched++;
+        take_label(scope, l, &record, (size_t)json_integer_value(number));
+        for (size_t i = 0; i < width && i < record.count; i++)
+            if (columns[i])
+                columns[i][json_integer_value(number)] = lore_field_text(scope, record.fields[i]);
+    }
+    if (!matched)
+        lore_raise(scope, LORE_BAD_DATA, "It names none of the pictures, such as %s.",
+                   l->album->names[0]);
+    if (strays)
+        cli_note("Lines of %s that name no picture here: %zu.", l->path, strays);
+}
+
+void album_read_listing(lore_scope *scope, album *a, const char *path) {
+    if (!lore_try(scope, read_table, &(listing){a, path, index_names(scope, a), NONE, NONE}))
+        lore_raise(scope, scope->error.code, "%s: %s", path, scope->error.detail);
+}
