@@ -104,6 +104,13 @@ json_t *lore_report_evaluation(lore_scope *scope, const lore_partition *partitio
                               classes.count, MAX_SCORED_CLASSES));
     if (!classes.count || classes.count > MAX_SCORED_CLASSES)
         return NULL;
+    size_t changes = 0;
+    for (size_t i = 1; i < target->rows; i++)
+        changes += class_of[i] != class_of[i - 1];
+    if (partition->ordered && changes && changes + 1 == classes.count)
+        lore_warn(scope, warnings, "sorted_by_label",
+                  "The rows were taken for a tour, but they are grouped by label. If that is not "
+                  "the order in which they were recorded, the score flatters: use ordered=false.");
     lore_score score = lore_score_clusters(scope, class_of, classes.count, partition->cluster,
                                            partition->k, target->rows);
     json_t *labels = lore_json_array(scope), *clusters = lore_json_array(scope);

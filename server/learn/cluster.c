@@ -14,8 +14,12 @@ enum {
     MIN_NEIGHBOURS = 20,
     MAX_NEIGHBOURS = 60,
     NAMING_ROWS = 48, /* of each cluster */
+    FINER_CUTS = 3,
     LOCATOR_ROWS = 1024,
 };
+
+/* The confidence past which clusters of one name are joined, when k is given. */
+static const float SURE = 0.8F, NEVER = 2;
 
 /* The mixture was fitted to the rows that it judges, so it is too sure of itself by about this. */
 static const float OVERCONFIDENCE = 3;
@@ -58,56 +62,75 @@ static lore_rows sample_clusters(lore_scope *scope, const lore_frames *frames,
     return (lore_rows){lore_pick(scope, frames->first.at, sample), sample.count};
 }
 
-/* Numbers the clusters as they first appear. With `by_name`, those of one name become one. */
-static uint32_t *renumber(lore_scope *scope, lore_partition *out, const uint32_t *cluster,
-                          size_t frames, bool by_name) {
-    size_t k = out->k;
-    const lore_name *names = out->names;
-    uint32_t *number = lore_new(scope, uint32_t, k);
+/* Clusters, of which those that surely bear the same name are one place. */
+typedef struct {
+    lore_matrix beliefs;
+    uint32_t *cluster; /* of each frame */
+    uint32_t *place;   /* of each cluster; places are numbered as they first appear */
+    size_t places;
+    lore_name *names; /* of the places */
+} draft;
+
+static draft name_places(lore_scope *scope, const lore_problem *problem, const lore_frames *frames,
+                         lore_matrix beliefs, float sure) {
+    size_t k = beliefs.cols;
+    draft d = {beliefs, lore_row_argmax(scope, beliefs), lore_new(scope, uint32_t, k), 0,
+               lore_new(scope, lore_name, k)};
+    uint32_t *cluster_of = NULL, *place_of_label = lore_new(scope, uint32_t, k);
+    lore_rows members = sample_clusters(scope, frames, d.cluster, k, NAMING_ROWS * k, &cluster_of);
+    const lore_name *names = lore_name_clusters(scope, problem, members, cluster_of, k);
     bool *seen = lore_new(scope, bool, k);
     lore_classes labels = {0};
-    uint32_t *number_of_label = lore_new(scope, uint32_t, k);
-    out->names = lore_new(scope, lore_name, k);
-    out->k = 0;
-    for (size_t i = 0; i < frames; i++) {
-        size_t c = cluster[i], known = labels.count;
+    for (size_t i = 0; i < frames->count; i++) {
+        size_t c = d.cluster[i], known = labels.count;
         if (seen[c])
             continue;
         seen[c] = true;
         size_t label =
-            by_name && names[c].label ? lore_classes_add(scope, &labels, names[c].label) : known;
-        number[c] = label < known ? number_of_label[label] : (uint32_t)out->k++;
-        number_of_label[label] = number[c];
-        if (names[c].confidence > out->names[number[c]].confidence)
-            out->names[number[c]] = names[c];
+            names[c].confidence > sure ? lore_classes_add(scope, &labels, names[c].label) : known;
+        d.place[c] = label < known ? place_of_label[label] : (uint32_t)d.places++;
+        place_of_label[label] = d.place[c];
+        if (names[c].confidence > d.names[d.place[c]].confidence)
+            d.names[d.place[c]] = names[c];
     }
-    return number;
+    return d;
 }
 
-/* From the frames' beliefs to the rows' clusters, with names and a locator. */
-static lore_partition conclude(lore_scope *scope, const lore_problem *problem,
-                               const lore_survey *survey, lore_matrix beliefs) {
-    const lore_frames *frames = &survey->frames;
-    size_t k = beliefs.cols;
-    uint32_t *cluster = lore_row_argmax(scope, beliefs), *cluster_of = NULL;
-    lore_rows members = sample_clusters(scope, frames, cluster, k, NAMING_ROWS * k, &cluster_of);
-    lore_partition out = {.k = k,
-                          .ordered = survey->tour,
-                          .names = lore_name_clusters(scope, problem, members, cluster_of, k)};
-    const uint32_t *number = renumber(scope, &out, cluster, frames->count, !problem->settings.k);
+/* A large place tends to be cut in two, at the cost of a small one. Where names show that, finer
+ * cuts are tried until k places are left. */
+static draft find_k_places(lore_scope *scope, const lore_problem *problem,
+                           const lore_frames *frames, lore_matrix z, size_t k) {
+    lore_matrix plain = cluster_adaptively(scope, &problem->settings, frames, z, k);
+    draft d = name_places(scope, problem, frames, plain, SURE);
+    for (size_t tries = 0, cuts = k; d.places < k && tries < FINER_CUTS; tries++) {
+        cuts += k - d.places;
+        if (cuts > lore_min(z.rows / MIN_NEIGHBOURS, LORE_MAX_K))
+            break;
+        lore_drop(scope, tries ? d.beliefs.data : NULL);
+        d = name_places(scope, problem, frames,
+                        cluster_adaptively(scope, &problem->settings, frames, z, cuts), SURE);
+    }
+    return d.places == k ? d : name_places(scope, problem, frames, plain, NEVER);
+}
 
+/* From the frames' places to the rows', with a locator. */
+static lore_partition conclude(lore_scope *scope, const lore_problem *problem,
+                               const lore_survey *survey, const draft *d) {
+    const lore_frames *frames = &survey->frames;
+    lore_partition out = {.k = d->places, .ordered = survey->tour, .names = d->names};
+    uint32_t *cluster = d->cluster, *cluster_of = NULL;
     float *sureness = lore_new(scope, float, frames->count);
     for (size_t i = 0; i < frames->count; i++) {
-        cluster[i] = number[cluster[i]];
-        for (size_t c = 0; c < k; c++)
-            sureness[i] += number[c] == cluster[i] ? lore_row(beliefs, i)[c] : 0;
+        cluster[i] = d->place[cluster[i]];
+        for (size_t c = 0; c < d->beliefs.cols; c++)
+            sureness[i] += d->place[c] == cluster[i] ? lore_row(d->beliefs, i)[c] : 0;
     }
     out.cluster = lore_pick(scope, cluster, (lore_rows){frames->of_row, frames->rows});
     out.confidence = lore_new(scope, float, frames->rows);
     for (size_t i = 0; i < frames->rows; i++)
         out.confidence[i] = fminf(sureness[frames->of_row[i]], 1);
 
-    members = sample_clusters(scope, frames, cluster, out.k, LOCATOR_ROWS, &cluster_of);
+    lore_rows members = sample_clusters(scope, frames, cluster, out.k, LOCATOR_ROWS, &cluster_of);
     out.locator = lore_locator_make(scope, problem, survey, members, cluster_of, out.k);
     return out;
 }
@@ -134,9 +157,16 @@ lore_partition lore_cluster_target(lore_scope *scope, lore_problem *problem) {
         lore_matrix sample = lore_matrix_sample(scope, z, settings->landmarks, settings->seed);
         k = lore_count_places(scope, sample, settings->seed);
     }
-    lore_matrix beliefs = settings->method == LORE_PAPER
-                              ? lore_paper_cluster(scope, problem, &survey.frames, z, k)
-                              : cluster_adaptively(scope, settings, &survey.frames, z, k);
-    lore_progress(scope, "names", 0.9);
-    return conclude(scope, problem, &survey, beliefs);
+    const lore_frames *frames = &survey.frames;
+    draft d;
+    if (settings->method == LORE_PAPER)
+        d = name_places(scope, problem, frames, lore_paper_cluster(scope, problem, frames, z, k),
+                        settings->k ? NEVER : 0);
+    else if (settings->k)
+        d = find_k_places(scope, problem, frames, z, k);
+    else
+        d = name_places(scope, problem, frames, cluster_adaptively(scope, settings, frames, z, k),
+                        0);
+    lore_progress(scope, "locator", 0.9);
+    return conclude(scope, problem, &survey, &d);
 }
