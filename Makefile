@@ -31,7 +31,7 @@ CLI := $(call objects,client/cli)
 CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
 VISION_LIBS := -lturbojpeg -lpng -lexif -lvl -lstdc++ $(CLIENT_LIBS)
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
-SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -llapacke -lopenblas $(COMMON_LIBS)
+SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -lsvm -llapacke -lopenblas $(COMMON_LIBS)
 
 .PHONY: all clean
 all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so liblore-vision.a liblore-vision.so)

@@ -87,3 +87,9 @@ void lore_pack_format(lore_pack *pack, size_t format) {
     lore_pack_size(pack, &found);
     expect(pack, found == format);
 }
+
+void lore_cue_pack(lore_pack *pack, lore_cue *cue, size_t width) {
+    lore_pack_text(pack, &cue->name);
+    lore_pack_text(pack, &cue->space);
+    cue->values.cols = width;
+}

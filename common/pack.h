@@ -3,7 +3,7 @@
 #ifndef LORE_PACK_H
 #define LORE_PACK_H
 
-#include "common/matrix.h"
+#include "common/set.h"
 #include "common/text.h"
 
 typedef struct {
@@ -24,6 +24,9 @@ void lore_pack_ids(lore_pack *pack, uint32_t **ids, size_t count);
 void lore_pack_matrix(lore_pack *pack, lore_matrix *m);
 void lore_pack_text(lore_pack *pack, const char **text); /* may be NULL */
 void lore_pack_texts(lore_pack *pack, const char ***texts, size_t count);
+
+/* A cue's name and space. Its width is known from elsewhere. */
+void lore_cue_pack(lore_pack *pack, lore_cue *cue, size_t width);
 
 /* Raises if what is read has another format number. */
 void lore_pack_format(lore_pack *pack, size_t format);

@@ -81,6 +81,12 @@ void lore_set_tag(lore_scope *scope, lore_set *set, const char *tag) {
             tag_cue(scope, &set->cues[c], colon ? colon + 1 : tag);
 }
 
+void lore_set_add_tagged(lore_scope *scope, lore_set *set, lore_cue cue) {
+    lore_set_add_cue(scope, set, cue.name, cue.values);
+    if (cue.space)
+        tag_cue(scope, (lore_cue *)lore_set_cue(set, cue.name), cue.space);
+}
+
 const lore_cue *lore_set_cue(const lore_set *set, const char *name) {
     for (size_t c = 0; c < set->cue_count; c++)
         if (lore_same(set->cues[c].name, name))

@@ -41,6 +41,9 @@ void lore_set_add_meta(lore_scope *scope, lore_set *set, lore_column column, siz
 /* Applies "TAG" to every cue, or "CUE:TAG" to one. Refuses to change a cue's space. */
 void lore_set_tag(lore_scope *scope, lore_set *set, const char *tag);
 
+/* Adds a cue together with its space, if it has one. */
+void lore_set_add_tagged(lore_scope *scope, lore_set *set, lore_cue cue);
+
 /* NULL if the set has none of that name. */
 const lore_cue *lore_set_cue(const lore_set *set, const char *name);
 const lore_column *lore_set_meta(const lore_set *set, const char *name);

@@ -4,6 +4,7 @@
 #define ASSETS(X)                                                                                  \
     X(migration_1, "schema/001_sets_and_runs.sql")                                                 \
     X(migration_2, "schema/002_codebooks.sql")                                                     \
+    X(migration_3, "schema/003_models.sql")                                                        \
     X(openapi, "schema/openapi.json")
 
 #define EMBED(name, path)                                                                          \

@@ -70,6 +70,8 @@ const char **cli_parameters_for(lore_scope *scope, const cli *line, const char *
                                 const char *const *more);
 void cli_present_run(lore_scope *scope, const cli *line, lore_span reply);
 void cli_detach(lore_scope *scope, const cli *line, lore_call call);
+/* models.c */
+cli_action cli_train, cli_recognize;
 /* eval.c */
 cli_action cli_eval;
 /* server.c */

@@ -67,6 +67,11 @@ static const struct option_kind {
     {"lambda", "X", "the paper's weight on agreement between cues (0.5)"},
     {"rounds", "N", "of the paper's alternation between cues (3)"},
     {"detach", NULL, "print the run's id, and do not wait"},
+    {"rule", "RULE", "margin (usual), one_against_all or one_against_one"},
+    {"max-rows", "N", "train on at most so many rows (4096)"},
+    {"threshold", "X", "the confidence that is enough (0.7)"},
+    {"steady", NULL, "filter over time, for the frames of a tour"},
+    {"all-cues", NULL, "extract every cue from every picture"},
     {"place", "ID=LABEL", "name a cluster, or with ID= leave it out; repeatable"},
     {"min-confidence", "X", "leave out rows below this (0.8)"},
 };

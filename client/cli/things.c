@@ -16,6 +16,7 @@ static const struct kind {
     {"sources", "name rows cues labels owner site helped reviewed", true},
     {"targets", "name rows cues bytes:size owner site updated", true},
     {"runs", "id kind state target.name:target rows k accuracy owner created", true},
+    {"models", "name version rule rows accuracy labels owner stale", true},
     {"codebooks", "name space method rows width maker created", false},
     {"tokens", "id name role created", false},
     {"identities", "name role tokens bytes:stored quota created", false},
@@ -78,8 +79,11 @@ void cli_list(lore_scope *scope, const cli *line) {
 
 static void describe(lore_scope *scope, const cli *line, lore_call call) {
     lore_span reply = lore_call_bytes(scope, line->client, call);
-    if (!cli_raw(line, reply))
-        cli_view_run(scope, lore_run_head(scope, reply));
+    json_t *thing = cli_raw(line, reply) ? NULL : lore_run_head(scope, reply);
+    if (json_object_get(thing, "rule"))
+        cli_view_model(scope, thing);
+    else if (thing)
+        cli_view_run(scope, thing);
 }
 
 void cli_show(lore_scope *scope, const cli *line) {

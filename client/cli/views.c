@@ -52,3 +52,14 @@ void cli_view_run(lore_scope *scope, json_t *run) {
     if (lore_json_get_flag(run, "stale"))
         cli_note("The run is stale: a set that it was built on has been corrected or replaced.");
 }
+
+void cli_view_model(lore_scope *scope, const json_t *model) {
+    cli_say("Model %s, version %zu: %zu classes from %zu rows, %.1f%% right in cross-validation.",
+            lore_json_get_text(model, "name"), lore_json_get_count(model, "version"),
+            json_array_size(json_object_get(model, "labels")), lore_json_get_count(model, "rows"),
+            100 * lore_json_get_number(model, "accuracy"));
+    cli_table(scope, json_object_get(model, "cues"),
+              "name:cue kernel cost support_vectors weight accuracy");
+    if (lore_json_get_flag(model, "stale"))
+        cli_note("The model is stale: one of its sources has been corrected or replaced.");
+}

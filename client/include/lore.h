@@ -105,6 +105,39 @@ LORE_API lore_status lore_cluster(lore_client *client, const lore_data *data,
 LORE_API lore_status lore_assign(lore_client *client, const char *run, const lore_data *data,
                                  lore_result **result);
 
+/* Labels frames with a model, from any of its cues. */
+LORE_API lore_status lore_recognize(lore_client *client, const char *model, const lore_data *data,
+                                    const char *const *parameters, lore_result **result);
+
+/* Live recognition, frame by frame, which asks for further cues only while the model is unsure. */
+typedef struct lore_tracker lore_tracker;
+
+/* Fills `features` with one row of a cue of the present frame. It must last until lore_track
+ * returns. False stops that call. */
+typedef bool lore_extractor(void *arg, const char *cue, lore_features *features);
+
+typedef struct {
+    double threshold; /* the confidence that is enough; 0 for the server's default */
+    bool steady;      /* filter over time: the robot is likely to be where it just was */
+} lore_tracker_options;
+
+/* The texts last until the tracker's next call. */
+typedef struct {
+    const char *label;
+    float confidence;
+    bool confident;
+    size_t cues;       /* how many were extracted */
+    long long version; /* of the model */
+} lore_guess;
+
+/* `options` may be NULL. Gives NULL only if memory is short. Close it before its client. */
+LORE_API lore_tracker *lore_tracker_open(lore_client *client, const char *model,
+                                         const lore_tracker_options *options);
+LORE_API void lore_tracker_close(lore_tracker *tracker);
+
+LORE_API lore_status lore_track(lore_tracker *tracker, lore_extractor *extract, void *arg,
+                                lore_guess *guess);
+
 /* Any other route, such as "GET" and "/v1/sources". Free `*reply`, which is terminated, with free.
  * `reply` and `reply_size` may be NULL. */
 LORE_API lore_status lore_send(lore_client *client, const char *method, const char *path,

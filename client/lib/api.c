@@ -89,6 +89,16 @@ lore_status lore_assign(lore_client *client, const char *run, const lore_data *d
     return fetch_result((errand){client, run, data, NULL, NULL, false}, assign, result);
 }
 
+static void recognize(lore_scope *scope, void *arg) {
+    errand *e = arg;
+    ask_about_rows(scope, e, lore_path(scope, "models", e->name, "/recognize"));
+}
+
+lore_status lore_recognize(lore_client *client, const char *model, const lore_data *data,
+                           const char *const *parameters, lore_result **result) {
+    return fetch_result((errand){client, model, data, parameters, NULL, false}, recognize, result);
+}
+
 typedef struct {
     lore_client *client;
     lore_call call;

@@ -38,14 +38,12 @@ lore_set lore_set_from(lore_scope *scope, const lore_data *data) {
     lore_set set = {0};
     if (!data || !data->cues[0].values)
         lore_raise(scope, LORE_BAD_DATA, "The data has no values in its first cue.");
-    for (const lore_features *cue = data->cues; cue < data->cues + LORE_COUNT(data->cues); cue++) {
-        const char *name = cue->name ? cue->name : LORE_DEFAULT_CUE;
+    for (const lore_features *cue = data->cues; cue < data->cues + LORE_COUNT(data->cues); cue++)
         if (cue->values)
-            lore_set_add_cue(scope, &set, name,
-                             (lore_matrix){(float *)cue->values, data->rows, cue->width});
-        if (cue->values && cue->space)
-            lore_set_tag(scope, &set, lore_format(scope, "%s:%s", name, cue->space));
-    }
+            lore_set_add_tagged(scope, &set,
+                                (lore_cue){cue->name ? cue->name : LORE_DEFAULT_CUE,
+                                           cue->space,
+                                           {(float *)cue->values, data->rows, cue->width}});
     if (data->labels)
         lore_set_add_labels(scope, &set, texts_of(scope, data->labels, set.rows), set.rows);
     if (data->files)

@@ -131,32 +131,18 @@ LORE_SIMD void lore_gather_rows(const uint32_t *columns, const float *weights, s
     }
 }
 
-static inline float lesser(float a, float b) {
-    return a < b ? a : b;
-}
-
-/* Two rows meet four at a time, so that each value loaded is used more than once. */
-LORE_SIMD void lore_intersect_rows(const float *a, size_t a_rows, const float *b, size_t b_rows,
-                                   size_t width, float *out, size_t out_stride) {
-    for (size_t j = 0; j < b_rows; j += 4)
-        for (size_t i = 0; i < a_rows; i += 2) {
-            const float *a0 = a + i * width, *a1 = a + lore_min(i + 1, a_rows - 1) * width;
-            const float *b0 = b + j * width, *b1 = b + lore_min(j + 1, b_rows - 1) * width;
-            const float *b2 = b + lore_min(j + 2, b_rows - 1) * width;
-            const float *b3 = b + lore_min(j + 3, b_rows - 1) * width;
-            float s0 = 0, s1 = 0, s2 = 0, s3 = 0, t0 = 0, t1 = 0, t2 = 0, t3 = 0;
-#pragma omp simd reduction(+ : s0, s1, s2, s3, t0, t1, t2, t3)
-            for (size_t c = 0; c < width; c++) {
-                s0 += lesser(a0[c], b0[c]), t0 += lesser(a1[c], b0[c]);
-                s1 += lesser(a0[c], b1[c]), t1 += lesser(a1[c], b1[c]);
-                s2 += lesser(a0[c], b2[c]), t2 += lesser(a1[c], b2[c]);
-                s3 += lesser(a0[c], b3[c]), t3 += lesser(a1[c], b3[c]);
-            }
-            const float sums[2][4] = {{s0, s1, s2, s3}, {t0, t1, t2, t3}};
-            for (size_t u = 0; u < lore_min(2, a_rows - i); u++)
-                memcpy(out + (i + u) * out_stride + j, sums[u],
-                       lore_min(4, b_rows - j) * sizeof *out);
+LORE_SIMD void lore_intersect_panel(const float *restrict panel, const lore_bin *bins,
+                                    const size_t *starts, size_t rows, float *restrict sums) {
+    for (size_t i = 0; i < rows; i++, sums += LORE_PANEL) {
+        float own[LORE_PANEL]; /* in registers */
+        memcpy(own, sums, sizeof own);
+        for (const lore_bin *bin = bins + starts[i]; bin < bins + starts[i + 1]; bin++) {
+            const float *others = panel + (size_t)bin->column * LORE_PANEL, value = bin->value;
+            for (size_t j = 0; j < LORE_PANEL; j++)
+                own[j] += value < others[j] ? value : others[j];
         }
+        memcpy(sums, own, sizeof own);
+    }
 }
 
 LORE_SIMD void lore_small_product(const float *a, size_t rows, size_t depth, const float *b,

@@ -36,9 +36,15 @@ void lore_select_top(const float *x, size_t count, size_t wanted, uint32_t *top,
 void lore_gather_rows(const uint32_t *columns, const float *weights, size_t count, const float *x,
                       size_t width, float *out);
 
-/* out[i * out_stride + j] = sum of min(a_i, b_j): the histogram intersection of rows. */
-void lore_intersect_rows(const float *a, size_t a_rows, const float *b, size_t b_rows, size_t width,
-                         float *out, size_t out_stride);
+/* A panel holds 64 histograms, bin by bin. Row i has the filled bins [starts[i], starts[i + 1]);
+ * their intersection with each of the 64 is added to its 64 sums. */
+enum { LORE_PANEL = 64 };
+typedef struct {
+    uint32_t column;
+    float value;
+} lore_bin;
+void lore_intersect_panel(const float *restrict panel, const lore_bin *bins, const size_t *starts,
+                          size_t rows, float *restrict sums);
 
 /* out = a * b, for programs without BLAS. b is depth x cols, and cols is a multiple of 16. */
 enum { LORE_PRODUCT_COLS = 16 };

@@ -15,6 +15,9 @@ lore_handler api_list_sets, api_put_set, api_get_set, api_edit_set, api_delete_s
 lore_handler api_risk, api_cluster, api_list_runs, api_get_run, api_edit_run, api_delete_run,
     api_assign, api_publish;
 
+/* api_models.c */
+lore_handler api_list_models, api_train_model, api_get_model, api_delete_model, api_recognize;
+
 /* api_codebooks.c */
 lore_handler api_list_codebooks, api_put_codebook, api_get_codebook, api_get_codebook_rows,
     api_delete_codebook;

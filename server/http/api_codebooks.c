@@ -36,9 +36,9 @@ void api_put_codebook(lore_scope *scope, lore_request *request) {
 void api_get_codebook_rows(lore_scope *scope, lore_request *request) {
     const json_t *record = lore_codebook_get(scope, request->store, request->name);
     lore_set set = {0};
-    lore_set_add_cue(scope, &set, LORE_DEFAULT_CUE,
-                     lore_codebook_load(scope, request->store, record));
-    set.cues->space = lore_json_get_text(record, "space");
+    lore_set_add_tagged(scope, &set,
+                        (lore_cue){LORE_DEFAULT_CUE, lore_json_get_text(record, "space"),
+                                   lore_codebook_load(scope, request->store, record)});
     lore_reply_rows(scope, request, &set);
 }
 

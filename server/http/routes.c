@@ -2,6 +2,7 @@
 
 #include "server/jobs/codebooks.h"
 #include "server/learn/problem.h"
+#include "server/learn/recognition/model.h"
 
 #include <string.h>
 
@@ -87,6 +88,14 @@ static const lore_parameter PUBLISHING[] = LIST(
     NAME("name", .required = true),
     {.name = "labels", .type = LORE_OBJECT},
     REAL("min_confidence", 0, 1, "0.8"));
+static const lore_parameter TRAINING[] = LIST(
+    NAME("source", .repeats = MAX_SOURCES, .required = true),
+    WORD("rule", LORE_RULES, "margin"),
+    WHOLE("max_rows", LORE_MAX_K, 16384, "4096"));
+static const lore_parameter CUES[] = LIST(NAME("cue", .repeats = LORE_MAX_CUES));
+static const lore_parameter RECOGNISING[] = LIST(
+    REAL("threshold", 0, 1, "0.7"),
+    WHOLE("hypotheses", 1, LORE_MAX_K, "3"));
 static const lore_parameter LEARNING[] = LIST(
     WORD("method", LORE_CODEBOOK_METHODS, "copy"),
     WHOLE("size", 1, 4096, NULL));
@@ -118,6 +127,11 @@ const lore_route LORE_ROUTES[] = {
     {"DELETE", "/v1/runs/{id}",         LORE_ROBOT,  api_delete_run,      LORE_NO_BODY,        {0}},
     {"POST",   "/v1/runs/{id}/assign",  LORE_ROBOT,  api_assign,          LORE_ROWS_BODY,      {READING, RESULT}},
     {"POST",   "/v1/runs/{id}/publish", LORE_ROBOT,  api_publish,         LORE_PARAMETER_BODY, {PUBLISHING, NOTES, REPLACING}},
+    {"GET",    "/v1/models",            LORE_VIEWER, api_list_models,     LORE_NO_BODY,        {PAGING}},
+    {"PUT",    "/v1/models/{name}",     LORE_ROBOT,  api_train_model,     LORE_NO_BODY,        {TRAINING, CUES, REPLACING}},
+    {"GET",    "/v1/models/{name}",     LORE_VIEWER, api_get_model,       LORE_NO_BODY,        {0}},
+    {"DELETE", "/v1/models/{name}",     LORE_ROBOT,  api_delete_model,    LORE_NO_BODY,        {0}},
+    {"POST",   "/v1/models/{name}/recognize", LORE_ROBOT, api_recognize,  LORE_ROWS_BODY,      {RECOGNISING, CUES, READING, RESULT}},
     {"GET",    "/v1/codebooks",         LORE_VIEWER, api_list_codebooks,  LORE_NO_BODY,        {0}},
     {"PUT",    "/v1/codebooks/{name}",  LORE_ROBOT,  api_put_codebook,    LORE_ROWS_BODY,      {LEARNING, READING}},
     {"GET",    "/v1/codebooks/{name}",  LORE_VIEWER, api_get_codebook,    LORE_NO_BODY,        {0}},

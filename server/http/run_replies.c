@@ -10,11 +10,11 @@
 json_t *lore_run_brief(lore_scope *scope, const json_t *run) {
     const json_t *plan = json_object_get(run, "plan"), *target = json_object_get(plan, "target");
     json_t *out = lore_json_copy(scope, lore_json_object(scope), run, "id kind state");
-    lore_json_copy(scope, out, json_object_get(run, "brief"), "k rows ordered accuracy model");
+    lore_json_copy(scope, out, json_object_get(run, "brief"), "k rows ordered accuracy");
     lore_json_copy(scope, out, run, "owner stage progress error pinned stale created finished");
     lore_json_copy(scope, lore_json_set(scope, out, "target", target ? json_object() : json_null()),
                    target, "kind name version");
-    return lore_json_copy(scope, out, plan, "parameters");
+    return lore_json_copy(scope, out, plan, "model parameters");
 }
 
 bool lore_wants_csv(const lore_request *request) {

@@ -4,6 +4,7 @@
 #include "server/digest.h"
 #include "server/jobs/clustering.h"
 #include "server/jobs/lessons.h"
+#include "server/jobs/training.h"
 #include "server/log.h"
 #include "server/store/runs.h"
 #include "server/store/summaries.h"
@@ -50,7 +51,10 @@ static void do_job(lore_scope *scope, void *arg) {
     if (lore_json_get_count(job->data, "attempts") > MAX_ATTEMPTS)
         lore_raise(scope, LORE_INTERNAL,
                    "The server died %d times during this job, and gave it up.", MAX_ATTEMPTS);
-    lore_do_clustering(scope, job, &(lore_batch){0});
+    if (lore_same(lore_json_get_text(job->data, "kind"), "train"))
+        lore_do_training(scope, job);
+    else
+        lore_do_clustering(scope, job, &(lore_batch){0});
 }
 
 static void work(lore_scope *scope, void *arg) {
@@ -66,7 +70,10 @@ static void work(lore_scope *scope, void *arg) {
         t->background->draining ? NULL : lore_queue_claim(scope, engine->store, t->claim);
     if (!data)
         return;
-    lore_actor owner = {.name = lore_json_get_text(data, "owner"), .rank = LORE_ROBOT};
+    const json_t *plan = json_object_get(data, "plan");
+    lore_actor owner = {.name = lore_json_get_text(data, "owner"),
+                        .rank = lore_json_get_flag(plan, "admin") ? LORE_ADMIN : LORE_ROBOT,
+                        .quota = lore_json_get_count(plan, "quota")};
     t->job = (lore_job){engine, &owner, data};
     t->reported = lore_seconds();
     t->again = true;

@@ -60,9 +60,11 @@ const void *lore_engine_unpack(lore_scope *scope, lore_engine *engine, const jso
 lore_job lore_job_new(lore_scope *scope, lore_engine *engine, const lore_actor *actor,
                       const char *kind, json_t *parameters) {
     return (lore_job){engine, actor,
-                      lore_json_pack(scope, "{sssssssIs{sO}}", "id", lore_random_hex(scope, 8),
+                      lore_json_pack(scope, "{sssssssIs{sOsbsI}}", "id", lore_random_hex(scope, 8),
                                      "kind", kind, "owner", actor->name, "created",
-                                     (json_int_t)lore_now_ms(), "plan", "parameters", parameters)};
+                                     (json_int_t)lore_now_ms(), "plan", "parameters", parameters,
+                                     "admin", actor->rank == LORE_ADMIN, "quota",
+                                     (json_int_t)actor->quota)};
 }
 
 json_t *lore_job_plan(const lore_job *job) {

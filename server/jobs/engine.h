@@ -43,7 +43,7 @@ typedef struct {
     json_t *data;
 } lore_job;
 
-/* A job with a new id, whose plan has only the parameters so far. */
+/* A job with a new id, whose plan has only the parameters and the actor's rights so far. */
 lore_job lore_job_new(lore_scope *scope, lore_engine *engine, const lore_actor *actor,
                       const char *kind, json_t *parameters);
 

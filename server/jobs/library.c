@@ -5,8 +5,7 @@
 #include "server/jobs/origin.h"
 #include "server/store/sets.h"
 
-/* The source's cues that are compatible with the target's. */
-static lore_set shared_cues(const json_t *source, const lore_set *target) {
+lore_set lore_shared_cues(const json_t *source, const lore_set *target) {
     lore_set own = lore_shape_of(source), shared = {.rows = own.rows};
     for (size_t c = 0; c < target->cue_count; c++)
         if (lore_set_match(&own, &target->cues[c]))
@@ -23,7 +22,7 @@ void lore_plan_sources(lore_scope *scope, const lore_job *job, const lore_set *t
         lore_set_name wanted = {LORE_SOURCE, json_string_value(name)};
         const json_t *source = lore_set_get(scope, job->engine->store, wanted);
         lore_set own = lore_shape_of(source);
-        if (target && !shared_cues(source, target).cue_count)
+        if (target && !lore_shared_cues(source, target).cue_count)
             lore_raise(scope, LORE_INCOMPATIBLE,
                        "The source \"%s\" has %s, but the target has %s. "
                        "Cues compare only if name, width and space agree.",
@@ -39,7 +38,7 @@ static json_t *default_sources(lore_scope *scope, lore_store *store, const lore_
     json_t *library = lore_sets_library(scope, store), *sources = lore_json_array(scope);
     size_t unreviewed = 0;
     LORE_EACH(source, library) {
-        if (!shared_cues(source, target).cue_count ||
+        if (!lore_shared_cues(source, target).cue_count ||
             lore_same(lore_json_get_text(source, "id"), target_id))
             continue;
         if (lore_json_get_flag(source, "reviewed"))
@@ -105,7 +104,8 @@ json_t *lore_choose_sources(lore_scope *scope, const lore_job *job, const lore_s
 /* The paper's method works on the source's own rows. */
 static void add_rows(lore_scope *scope, lore_store *store, const json_t *source,
                      const lore_set *target, size_t most, lore_teacher *teacher) {
-    lore_set sample = lore_sample_source(scope, store, source, shared_cues(source, target), most);
+    lore_set sample =
+        lore_sample_source(scope, store, source, lore_shared_cues(source, target), most);
     teacher->class_of = lore_classes_count(scope, &(lore_classes){0}, sample.labels, sample.rows);
     for (size_t c = 0; c < target->cue_count; c++)
         if (teacher->lessons[c].summary)

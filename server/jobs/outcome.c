@@ -56,12 +56,8 @@ void lore_places_pack(lore_pack *pack, lore_places *places) {
     lore_pack_texts(pack, &places->labels, places->locator.k);
     lore_pack_size(pack, &places->next_id);
     places->shape.cue_count = lore_min(places->locator.cue_count, LORE_MAX_CUES);
-    for (size_t c = 0; c < places->shape.cue_count; c++) {
-        lore_cue *cue = &places->shape.cues[c];
-        lore_pack_text(pack, &cue->name);
-        lore_pack_text(pack, &cue->space);
-        cue->values.cols = places->locator.lenses[c].width;
-    }
+    for (size_t c = 0; c < places->shape.cue_count; c++)
+        lore_cue_pack(pack, &places->shape.cues[c], places->locator.lenses[c].width);
 }
 
 static const void *unpack_places(lore_pack *pack) {

@@ -1,78 +1,15 @@
 #include "server/learn/affinity.h"
 
 #include "server/learn/graph.h"
-#include "server/learn/lens.h"
+#include "server/learn/kernel.h"
 #include "server/learn/math/linalg.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { TILE = 64, WIDE_TILE = 256, MEDIAN_ROWS = 512 };
-
-typedef struct {
-    lore_matrix rows, pairs;
-    bool histogram;
-    const float *lengths; /* squared */
-    float gain;
-} filling;
-
-/* Fills the rows up to the diagonal. */
-static void fill_tile(lore_scope *scope, void *arg, size_t first, size_t end) {
-    const filling *f = arg;
-    if (f->histogram) {
-        lore_intersect_rows(lore_row(f->rows, first), end - first, f->rows.data, end, f->rows.cols,
-                            lore_row(f->pairs, first), f->pairs.cols);
-        return;
-    }
-    lore_matrix tile = lore_matrix_new(scope, end - first, end);
-    lore_dot_rows_into(tile, 2, lore_slice(f->rows, first, end), lore_slice(f->rows, 0, end), 0);
-    for (size_t i = first; i < end; i++) {
-        float *row = lore_row(tile, i - first);
-        lore_add_scaled(row, f->lengths, -1, end);
-        lore_exp(row, f->gain, -f->gain * f->lengths[i], end);
-        memcpy(lore_row(f->pairs, i), row, end * sizeof *row);
-    }
-}
-
-static void mirror_tile(lore_scope *scope, void *arg, size_t first, size_t end) {
-    const filling *f = arg;
-    (void)scope;
-    for (size_t j = first; j < f->pairs.rows; j++)
-        for (size_t i = first; i < lore_min(end, j); i++)
-            lore_row(f->pairs, i)[j] = lore_row(f->pairs, j)[i];
-}
-
-static float median_distance2(lore_scope *scope, lore_matrix x) {
-    lore_matrix sample = lore_matrix_sample(scope, x, MEDIAN_ROWS, 0);
-    lore_matrix all = lore_distances2(scope, sample, sample);
-    size_t count = 0;
-    for (size_t i = 0; i < all.rows; i++)
-        for (size_t j = 0; j < i; j++)
-            all.data[count++] = lore_row(all, i)[j];
-    return fmaxf(lore_median(scope, all.data, count), 1e-3F * (float)lore_mean_square(x) + 1e-20F);
-}
 
 lore_affinity lore_affinity_of(lore_scope *scope, lore_matrix x) {
-    lore_lens lens = lore_lens_fit(scope, x, lore_rows_sample(scope, x.rows, 2048, 0), 0, 0);
-    filling f = {.pairs = lore_matrix_new(scope, x.rows, x.rows), .histogram = lens.histogram};
-    if (lens.histogram)
-        memset(lens.mean, 0, x.cols * sizeof *lens.mean);
-    f.rows = lore_lens_prepare(scope, &lens, x, NULL);
-    if (lens.histogram) { /* the lens took square roots */
-        for (size_t i = 0; i < x.rows * x.cols; i++)
-            f.rows.data[i] *= f.rows.data[i];
-    } else {
-        float *lengths = lore_new(scope, float, x.rows);
-        for (size_t i = 0; i < x.rows; i++)
-            lengths[i] = lore_dot(lore_row(f.rows, i), lore_row(f.rows, i), x.cols);
-        f.lengths = lengths;
-        f.gain = 1 / median_distance2(scope, f.rows);
-    }
-    lore_parallel(scope, x.rows, lens.histogram ? TILE / 4 : WIDE_TILE, fill_tile, &f);
-    lore_parallel(scope, x.rows, TILE, mirror_tile, &f);
-    for (size_t i = 0; i < x.rows; i++)
-        lore_row(f.pairs, i)[i] = 1;
-    return (lore_affinity){f.rows, f.pairs};
+    lore_kernel kernel = lore_kernel_fit(scope, x);
+    lore_matrix rows = lore_kernel_prepare(scope, &kernel, x);
+    return (lore_affinity){rows, lore_kernel_pairs(scope, kernel, rows)};
 }
 
 lore_matrix lore_affinity_block(lore_scope *scope, lore_matrix pairs, size_t first, size_t end) {

@@ -5,8 +5,7 @@
 #include "server/learn/math/eigen.h"
 
 typedef struct {
-    lore_matrix rows;  /* in descriptor space: histograms sum to 1, others are scaled and centred */
-    lore_matrix pairs; /* histogram intersection, or a Gaussian as wide as the median distance */
+    lore_matrix rows, pairs; /* as the kernel prepares them, and its similarities */
 } lore_affinity;
 
 lore_affinity lore_affinity_of(lore_scope *scope, lore_matrix x);

@@ -23,7 +23,9 @@ uint32_t *lore_folds(lore_scope *scope, const uint32_t *class_of, size_t rows, s
     return fold;
 }
 
-static double log_loss(lore_matrix scores, const uint32_t *class_of, float sharpness, float *row) {
+double lore_log_loss(lore_scope *scope, lore_matrix scores, const uint32_t *class_of,
+                     float sharpness) {
+    float *row = lore_new(scope, float, scores.cols);
     double loss = 0;
     for (size_t i = 0; i < scores.rows; i++)
         if (class_of[i] != LORE_NO_CLASS) {
@@ -35,15 +37,17 @@ static double log_loss(lore_matrix scores, const uint32_t *class_of, float sharp
                 others += logf(row[c]);
             loss -= (1 - doubt) * logf(row[class_of[i]]) + doubt * others / (double)scores.cols;
         }
+    lore_drop(scope, row);
     return loss;
 }
 
 /* The loss is convex in the factor, so a ternary search on its logarithm finds the least. */
 float lore_fit_sharpness(lore_scope *scope, lore_matrix scores, const uint32_t *class_of) {
-    float *row = lore_new(scope, float, scores.cols), low = -3, high = 5;
+    float low = -3, high = 5;
     while (high - low > 0.02F) {
         float a = (3 * low + 2 * high) / 5, b = (2 * low + 3 * high) / 5;
-        if (log_loss(scores, class_of, expf(a), row) < log_loss(scores, class_of, expf(b), row))
+        if (lore_log_loss(scope, scores, class_of, expf(a)) <
+            lore_log_loss(scope, scores, class_of, expf(b)))
             high = b;
         else
             low = a;

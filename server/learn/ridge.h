@@ -37,7 +37,11 @@ void lore_ridge_pack(lore_pack *pack, lore_ridge *ridge);
 uint32_t *lore_folds(lore_scope *scope, const uint32_t *class_of, size_t rows, size_t classes,
                      size_t folds);
 
-/* The factor on `scores` under which a softmax gives the true classes the most likelihood. */
+/* Minus the log-likelihood of the true classes under a softmax of the scores times `sharpness`. */
+double lore_log_loss(lore_scope *scope, lore_matrix scores, const uint32_t *class_of,
+                     float sharpness);
+
+/* The sharpness that makes that least. */
 float lore_fit_sharpness(lore_scope *scope, lore_matrix scores, const uint32_t *class_of);
 
 #endif

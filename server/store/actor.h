@@ -38,6 +38,8 @@ void lore_check_quota(sql_txn *txn, const lore_actor *actor);
 
 /* The bytes stored by the owner that an SQL expression names. */
 #define LORE_STORED_BYTES(owner)                                                                   \
-    "(SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM sets WHERE owner = " owner ")"
+    "(SELECT CAST(COALESCE(SUM(bytes), 0) AS BIGINT) FROM (SELECT owner, bytes FROM sets UNION "   \
+    "ALL "                                                                                         \
+    "SELECT owner, bytes FROM models) AS goods WHERE owner = " owner ")"
 
 #endif

@@ -73,7 +73,8 @@ void lore_codebook_delete(lore_scope *scope, lore_store *store, const char *name
     const char *space = lore_json_get_text(lore_codebook_get(scope, store, name), "space");
     sql_txn *txn = sql_begin(scope, store, SQL_WRITE, "codebooks");
     const json_t *user =
-        sql_first(txn, SQL("SELECT kind, name FROM sets WHERE fields_json LIKE $1 LIMIT 1",
+        sql_first(txn, SQL("SELECT kind, name FROM sets WHERE fields_json LIKE $1 UNION ALL "
+                           "SELECT 'model', name FROM models WHERE about_json LIKE $1 LIMIT 1",
                            sql_text(lore_format(scope, "%%%s%%", space))));
     if (user)
         lore_raise(scope, LORE_CONFLICT,

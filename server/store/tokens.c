@@ -2,7 +2,7 @@
 
 #include "server/digest.h"
 #include "server/store/driver.h"
-#include "server/store/runs.h"
+#include "server/store/models.h"
 #include "server/store/sets.h"
 
 #include <sodium.h>
@@ -10,11 +10,10 @@
 
 #define TOKENS                                                                                     \
     "SELECT id, name, role, tokens.created_time FROM tokens JOIN identities ON name = identity "
+#define BYTES LORE_STORED_BYTES("identities.name")
 #define IDENTITIES                                                                                 \
-    "SELECT name, role, quota, created_time, " LORE_STORED_BYTES(                                  \
-        "identities.name") " AS bytes, "                                                           \
-                           "(SELECT COUNT(*) FROM tokens WHERE identity = name) AS tokens FROM "   \
-                           "identities "
+    "SELECT name, role, quota, created_time, " BYTES " AS bytes, "                                 \
+    "(SELECT COUNT(*) FROM tokens WHERE identity = name) AS tokens FROM identities "
 
 const char *lore_new_secret(lore_scope *scope) {
     return lore_format(scope, "lore_%s", lore_random_hex(scope, 24));
@@ -115,6 +114,7 @@ static const struct {
      lore_set_erase},
     {"targets", "SELECT id, name FROM sets WHERE owner = $1 AND kind = 'target' ORDER BY name",
      lore_set_erase},
+    {"models", "SELECT id, name FROM models WHERE owner = $1 ORDER BY name", lore_model_erase},
 };
 
 json_t *lore_identity_get(lore_scope *scope, lore_store *store, const char *name) {
@@ -148,6 +148,7 @@ void lore_identity_retire(lore_scope *scope, lore_store *store, const char *name
     if (heir) {
         lore_require_identity(txn, heir);
         sql_run(txn, SQL("UPDATE sets SET owner = $2 WHERE owner = $1", who, sql_text(heir)));
+        sql_run(txn, SQL("UPDATE models SET owner = $2 WHERE owner = $1", who, sql_text(heir)));
         sql_run(txn, SQL("UPDATE runs SET owner = $2 WHERE owner = $1", who, sql_text(heir)));
     }
     for (size_t g = 0; g < LORE_COUNT(GOODS); g++) {

@@ -92,11 +92,9 @@ lore_set album_describe(lore_scope *scope, const cli *line, const album *a, cons
 
     album whole = *a;
     const char **thumbnails = e.thumbnails ? album_column(scope, &whole, LORE_THUMBNAILS) : NULL;
-    for (size_t c = 0; c < e.cue_count; c++) {
-        lore_set_add_cue(scope, &whole.facts, e.cues[c]->name, e.values[c]);
-        lore_set_tag(scope, &whole.facts,
-                     lore_format(scope, "%s:%s", e.cues[c]->name, e.codebooks[c].space));
-    }
+    for (size_t c = 0; c < e.cue_count; c++)
+        lore_set_add_tagged(scope, &whole.facts,
+                            (lore_cue){e.cues[c]->name, e.codebooks[c].space, e.values[c]});
     *kept = (lore_rows){lore_new(scope, uint32_t, count), 0};
     for (uint32_t i = 0; i < count; i++) {
         if (thumbnails)

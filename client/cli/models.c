@@ -1,0 +1,135 @@
+/* The commands for models and recognition. */
+#include "client/cli/pictures/album.h"
+
+#include "client/cli/print.h"
+#include "client/lib/recognition.h"
+#include "client/lib/runs.h"
+#include "common/classes.h"
+#include "common/files.h"
+#include "common/formats/write.h"
+
+void cli_train(lore_scope *scope, const cli *line) {
+    const char *path = lore_path(scope, "models", line->words[0], "");
+    lore_call call = {.method = "PUT", .path = lore_with(scope, path, line->parameters)};
+    if (cli_option(line, "detach")) {
+        cli_detach(scope, line, call);
+        return;
+    }
+    lore_run_await(scope, line->client, lore_run_start(scope, line->client, call), true);
+    const json_t *model = lore_call_json(scope, line->client, (lore_call){.path = path});
+    if (!cli_json(scope, line, model))
+        cli_view_model(scope, model);
+}
+
+typedef struct {
+    const cli *line;
+    album album;
+    json_t *work; /* for each cue, the pictures that it was extracted from */
+} camera;
+
+static lore_cue extract_cue(lore_scope *scope, void *arg, const char *name, lore_rows rows) {
+    const camera *c = arg;
+    album some = album_pick(scope, &c->album, rows);
+    lore_json_set(scope, c->work, name, lore_json_count(rows.count));
+    return album_describe(scope, c->line, &some, lore_json_pack(scope, "[s]", name),
+                          &(lore_rows){0})
+        .cues[0];
+}
+
+static json_t *recognise_pictures(lore_scope *scope, const cli *line, const char *path,
+                                  lore_set *frames) {
+    camera c = {line, album_open(scope, line->words[1]), lore_json_object(scope)};
+    const json_t *named = cli_values(line, "cue");
+    const json_t *cues =
+        named ? named : lore_model_cues(scope, line->client, line->words[0], LORE_PATIENT);
+    bool on_demand = !named && !cli_option(line, "all-cues");
+    lore_rows readable = {0};
+    *frames = album_describe(
+        scope, line, &c.album,
+        on_demand ? lore_json_pack(scope, "[O]", json_array_get(cues, 0)) : cues, &readable);
+    c.album = album_pick(scope, &c.album, readable);
+    LORE_EACH(cue, cues)
+        lore_json_set(scope, c.work, json_string_value(cue),
+                      lore_json_count(on_demand && cue_at ? 0 : frames->rows));
+    lore_inquiry inquiry = {line->client, path, LORE_PATIENT, on_demand ? extract_cue : NULL, &c};
+    json_t *reply = lore_recognise_on_demand(scope, &inquiry, *frames);
+    lore_json_set(scope, reply, "extracted", json_incref(c.work));
+    return reply;
+}
+
+static void print_rows(lore_scope *scope, const json_t *reply) {
+    const json_t *files = json_object_get(reply, "files");
+    lore_buffer out = {0};
+    lore_buffer_printf(scope, &out, "row,%slabel,confidence,confident,margin\n",
+                       files ? "file," : "");
+    LORE_EACH(frame, json_object_get(reply, "frames")) {
+        lore_buffer_printf(scope, &out, "%zu,", frame_at);
+        if (files) {
+            lore_csv_add_text(scope, &out, json_string_value(json_array_get(files, frame_at)));
+            lore_buffer_text(scope, &out, ",");
+        }
+        lore_csv_add_text(scope, &out, lore_json_get_text(frame, "label"));
+        lore_buffer_printf(scope, &out, ",%g,%s,%g\n", lore_json_get_number(frame, "confidence"),
+                           lore_json_get_flag(frame, "confident") ? "true" : "false",
+                           lore_json_get_number(frame, "margin"));
+    }
+    cli_write(lore_buffer_span(out));
+}
+
+static void add_one(lore_scope *scope, json_t *tally, const char *key, bool counts) {
+    lore_json_set(scope, tally, key, lore_json_count(lore_json_get_count(tally, key) + counts));
+}
+
+/* `truth` is NULL, or has "" for frames without a label. */
+static void summarise(lore_scope *scope, const json_t *reply, const char *const *truth) {
+    json_t *tallies = lore_json_array(scope), *pictures = NULL;
+    lore_classes labels = {0};
+    size_t judged = 0, right = 0, extracted = 0, possible = 0;
+    LORE_EACH(frame, json_object_get(reply, "frames")) {
+        uint32_t class = lore_classes_add(scope, &labels, lore_json_get_text(frame, "label"));
+        if (class == json_array_size(tallies))
+            lore_json_copy(scope, lore_json_push(scope, tallies, json_object()), frame, "label");
+        add_one(scope, json_array_get(tallies, class), "frames", true);
+        add_one(scope, json_array_get(tallies, class), "confident",
+                lore_json_get_flag(frame, "confident"));
+        judged += truth && *truth[frame_at];
+        right += truth && lore_classes_find(scope, &labels, truth[frame_at]) == class;
+    }
+    cli_table(scope, tallies, "label frames confident");
+    if (judged)
+        cli_say("Right on %zu of %zu labelled frames: %.1f%%.", right, judged,
+                100 * (double)right / (double)judged);
+    lore_buffer work = {0};
+    const char *cue = NULL;
+    json_object_foreach(json_object_get(reply, "extracted"), cue, pictures) {
+        lore_buffer_printf(scope, &work, "%s%s from %lld", work.size ? ", " : "", cue,
+                           json_integer_value(pictures));
+        extracted += (size_t)json_integer_value(pictures);
+        possible += json_array_size(json_object_get(reply, "frames"));
+    }
+    if (possible)
+        cli_say("Extracted %s pictures, which saved %zu of %zu extractions.", work.data,
+                possible - extracted, possible);
+}
+
+void cli_recognize(lore_scope *scope, const cli *line) {
+    const char *data = line->words[1];
+    const char *path = lore_with(scope, lore_path(scope, "models", line->words[0], "/recognize"),
+                                 line->parameters);
+    bool steady = cli_option(line, "steady");
+    path = lore_with(scope, path, steady ? LORE_WITH(LORE_ALL_HYPOTHESES) : NULL);
+    lore_set pictures = {0};
+    json_t *reply =
+        lore_is_folder(data)
+            ? recognise_pictures(scope, line, path, &pictures)
+            : lore_call_json(
+                  scope, line->client,
+                  (lore_call){.method = "POST", .path = path, .body = cli_body(scope, line, data)});
+    json_t *belief = lore_json_object(scope);
+    LORE_EACH(frame, steady ? json_object_get(reply, "frames") : NULL)
+        lore_steady(scope, belief, frame, lore_json_get_number(reply, "threshold"));
+    if (cli_option(line, "csv"))
+        print_rows(scope, reply);
+    else if (!cli_json(scope, line, reply))
+        summarise(scope, reply, pictures.labels);
+}

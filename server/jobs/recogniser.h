@@ -1,0 +1,31 @@
+/* A model with the names of its cues and classes, as it is stored. */
+#ifndef LORE_RECOGNISER_H
+#define LORE_RECOGNISER_H
+
+#include "common/set.h"
+#include "server/jobs/engine.h"
+#include "server/learn/recognition/model.h"
+
+typedef struct {
+    lore_set shape; /* the cues, cheapest first and without data */
+    const char **labels;
+    lore_model model;
+    const char **quoted_labels; /* as JSON; not stored */
+} lore_recogniser;
+
+void lore_recogniser_pack(lore_pack *pack, lore_recogniser *recogniser);
+
+const lore_recogniser *lore_recogniser_of(lore_scope *scope, lore_engine *engine,
+                                          const json_t *record);
+
+typedef struct {
+    lore_verdicts verdicts;
+    json_t *cues;         /* the names of those that were used */
+    const char *next_cue; /* the cheapest that was not; or NULL */
+} lore_recognition;
+
+/* Uses those of the model's cues that the frames have. Raises if there is none. */
+lore_recognition lore_recognise(lore_scope *scope, const lore_recogniser *recogniser,
+                                const lore_set *frames);
+
+#endif
