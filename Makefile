@@ -11,6 +11,8 @@ OBJCOPY ?= objcopy
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
 
 OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
+# Jamming the loops of a kernel keeps GCC from vectorising them.
+OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
@@ -31,7 +33,7 @@ CLI := $(call objects,client/cli)
 CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
 VISION_LIBS := -lturbojpeg -lpng -lexif -lvl -lstdc++ $(CLIENT_LIBS)
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
-SERVER_LIBS := -lmicrohttpd -lsqlite3 -lsodium -lxxhash -lsvm -llapacke -lopenblas $(COMMON_LIBS)
+SERVER_LIBS := -lmicrohttpd -lsqlite3 -lpq -lsodium -lxxhash -lsvm -llapacke -lopenblas $(COMMON_LIBS)
 
 .PHONY: all clean
 all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so liblore-vision.a liblore-vision.so)

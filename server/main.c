@@ -21,6 +21,9 @@ static const char *admin_token(lore_scope *scope, const lore_config *config) {
     const char *given = getenv("LORE_ADMIN_TOKEN");
     if (given && *given)
         return given;
+    if (config->database)
+        lore_raise(scope, LORE_BAD_PARAMETER,
+                   "Daemons on PostgreSQL need one LORE_ADMIN_TOKEN, the same for all.");
     const char *path = lore_format(scope, "%s/admin-token", config->data);
     if (access(path, F_OK) != 0)
         lore_file_write(scope, path,
@@ -61,25 +64,37 @@ static void serve(lore_scope *scope, const lore_config *config) {
     (void)signal(SIGTERM, request_stop);
     (void)signal(SIGINT, request_stop);
     const char *blas = lore_linalg_start(scope);
-    lore_make_folder(scope, config->data);
-    lore_store *store = lore_store_open(scope, config->data);
+    if (!config->database)
+        lore_make_folder(scope, config->data);
+    lore_store *store = lore_store_open(scope, config->data, config->database);
     lore_engine *engine = lore_engine_new(
         scope, store,
         (lore_engine_options){config->threads, config->workers, config->memory, config->queue});
     lore_background *background =
         lore_background_start(scope, engine, config->workers, config->keep_runs);
-    lore_server *server = lore_server_start(scope, engine, config, admin_token(scope, config));
-    lore_log("lored " LORE_VERSION " serves %s from %s, on %zu threads with the BLAS kernel %s",
-             server->url, config->data, config->threads, blas);
+    lore_server *server =
+        config->worker_only ? NULL
+                            : lore_server_start(scope, engine, config, admin_token(scope, config));
+    lore_log("lored " LORE_VERSION " %s %s from %s, on %zu threads with the BLAS kernel %s",
+             server ? "serves" : "only", server ? server->url : "works",
+             config->database ? "PostgreSQL" : config->data, config->threads, blas);
 
     while (!stop_requests)
         lore_sleep(0.05);
     lore_log("draining");
     double end = lore_seconds() + (double)config->drain;
     for (bool busy = true; busy && stop_requests < 2 && lore_seconds() < end; lore_sleep(0.01)) {
-        busy = lore_server_drain(server);
+        busy = server && lore_server_drain(server);
         busy |= lore_background_drain(background);
     }
+}
+
+static void copy_store(lore_scope *scope, const lore_config *config) {
+    if (access(lore_format(scope, "%s/lore.db", config->data), F_OK) != 0)
+        lore_raise(scope, LORE_NOT_FOUND, "%s holds no lore.db to copy.", config->data);
+    lore_store *from = lore_store_open(scope, config->data, NULL);
+    lore_store_copy(scope, from, lore_store_open(scope, NULL, config->database));
+    lore_log("the copy is complete");
 }
 
 typedef struct {
@@ -97,6 +112,8 @@ static void run(lore_scope *scope, void *arg) {
         puts("lored " LORE_VERSION);
     else if (config->routes)
         puts(lore_json_print(scope, lore_routes_describe(scope)));
+    else if (config->copy)
+        copy_store(scope, config);
     else
         serve(scope, config);
 }

@@ -26,6 +26,7 @@ static const struct setting {
 } SETTINGS[] = {
     {"data", "DIR", TEXT, AT(data), NULL, 0, 0,
      "where to keep everything (~/.local/share/placelore)"},
+    {"database", "URL", TEXT, AT(database), NULL, 0, 0, "keep everything in PostgreSQL instead"},
     {"listen", "HOST:PORT", TEXT, AT(listen), "127.0.0.1:7464", 0, 0, "the address to serve"},
     {"tls-cert", "FILE", TEXT, AT(tls_cert), NULL, 0, 0, "serve HTTPS with this PEM certificate"},
     {"tls-key", "FILE", TEXT, AT(tls_key), NULL, 0, 0, "and this PEM key"},
@@ -44,6 +45,9 @@ static const struct setting {
     {"quota", "SIZE", BYTES, AT(quota), "0", 0, SIZE_MAX, "that a robot may store; 0 for no limit"},
     {"keep-runs", "DAYS", COUNT, AT(keep_runs), "0", 0, 36500,
      "then unpinned runs go; 0 keeps them"},
+    {"worker-only", "", SWITCH, AT(worker_only), NULL, 0, 0,
+     "do --database's queued jobs, and serve no HTTP"},
+    {"copy", "", SWITCH, AT(copy), NULL, 0, 0, "copy --data into the empty --database, and stop"},
     {"routes", "", SWITCH, AT(routes), NULL, 0, 0, "print the route table as JSON"},
     {"version", "", SWITCH, AT(version), NULL, 0, 0, "print the version"},
     {"help", "", SWITCH, AT(help), NULL, 0, 0, "print this"},
@@ -58,7 +62,7 @@ void lore_config_help(void) {
             printf(" (%s)", s->usual);
         putchar('\n');
     }
-    puts("\nA SIZE may end in K, M, G or T. Each option can come from the environment too, as\n"
+    puts("\nA SIZE may end in K, M, G or T. Each value can come from the environment too, as\n"
          "LORED_MAX_BODY for --max-body. The admin's token is LORE_ADMIN_TOKEN; without that, the\n"
          "first start makes one and saves it as admin-token in the data folder.");
 }
@@ -109,6 +113,8 @@ static void fill_in(lore_scope *scope, lore_config *config) {
     config->threads = config->threads ? config->threads : lore_core_count();
     config->workers = config->workers ? config->workers : config->threads;
     config->memory = config->memory ? config->memory : memory_size() / 2;
+    if ((config->worker_only || config->copy) && !config->database)
+        lore_raise(scope, LORE_BAD_PARAMETER, "--worker-only and --copy need --database.");
     if (!config->tls_cert != !config->tls_key)
         lore_raise(scope, LORE_BAD_PARAMETER, "--tls-cert and --tls-key go together.");
 }

@@ -5,9 +5,9 @@
 #include "common/scope.h"
 
 typedef struct {
-    const char *data, *listen, *tls_cert, *tls_key;
+    const char *data, *database, *listen, *tls_cert, *tls_key;
     size_t threads, workers, queue, memory, max_body, connections, timeout, drain, quota, keep_runs;
-    bool help, version, routes;
+    bool worker_only, copy, help, version, routes;
 } lore_config;
 
 lore_config lore_config_read(lore_scope *scope, int argc, char **argv);

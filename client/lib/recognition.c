@@ -58,8 +58,7 @@ void lore_steady(lore_scope *scope, json_t *belief, json_t *frame, double thresh
         double prior =
             (1 - MOVING) * lore_json_get_number(belief, lore_json_get_text(guess, "label")) +
             MOVING / (double)classes;
-        total += odds[guess_at] =
-            prior * (familiar ? lore_json_get_number(guess, "confidence") + SLIP : 1);
+        total += odds[guess_at] = prior * (lore_json_get_number(guess, "confidence") + SLIP);
         best = odds[guess_at] > top ? guess : best;
         top = odds[guess_at] > top ? odds[guess_at] : top;
     }

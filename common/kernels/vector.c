@@ -134,14 +134,16 @@ LORE_SIMD void lore_gather_rows(const uint32_t *columns, const float *weights, s
 LORE_SIMD void lore_intersect_panel(const float *restrict panel, const lore_bin *bins,
                                     const size_t *starts, size_t rows, float *restrict sums) {
     for (size_t i = 0; i < rows; i++, sums += LORE_PANEL) {
-        float own[LORE_PANEL]; /* in registers */
-        memcpy(own, sums, sizeof own);
-        for (const lore_bin *bin = bins + starts[i]; bin < bins + starts[i + 1]; bin++) {
-            const float *others = panel + (size_t)bin->column * LORE_PANEL, value = bin->value;
+        float own[LORE_PANEL] = {0};
+        for (size_t b = starts[i]; b < starts[i + 1]; b++) {
+            const float *others = panel + (size_t)bins[b].column * LORE_PANEL,
+                        value = bins[b].value;
+#pragma omp simd
             for (size_t j = 0; j < LORE_PANEL; j++)
                 own[j] += value < others[j] ? value : others[j];
         }
-        memcpy(sums, own, sizeof own);
+        for (size_t j = 0; j < LORE_PANEL; j++)
+            sums[j] += own[j];
     }
 }
 

@@ -48,10 +48,11 @@ json_t *lore_commit_for(sql_txn *txn, const lore_actor *actor, json_t *answer) {
 }
 
 void lore_check_quota(sql_txn *txn, const lore_actor *actor) {
-    size_t stored =
-        actor->quota
-            ? (size_t)sql_number(txn, SQL("SELECT " LORE_STORED_BYTES("$1"), sql_text(actor->name)))
-            : 0;
+    if (!actor->quota)
+        return;
+    sql_value name = sql_text(actor->name);
+    sql_run(txn, SQL("SELECT name FROM identities WHERE name = $1 FOR UPDATE", name));
+    size_t stored = (size_t)sql_number(txn, SQL("SELECT " LORE_STORED_BYTES("$1"), name));
     if (stored > actor->quota)
         lore_raise(txn->scope, LORE_OVER_QUOTA,
                    "\"%s\" would store %zu bytes, past its quota of %zu. Nothing was stored. "

@@ -6,8 +6,9 @@
 
 typedef struct {
     const char *name;
-    size_t writers, readers; /* the most connections of each kind */
-    bool shared;             /* between daemons */
+    size_t writers, readers;     /* the most connections of each kind */
+    bool shared;                 /* between daemons */
+    const char *after_migration; /* a script, or NULL */
 
     /* Returns what the other functions get as `database`. */
     void *(*open)(lore_scope *scope, const char *address, lore_store *store);
@@ -23,13 +24,13 @@ typedef struct {
     /* Ends whatever is under way. Can the connection be used again? */
     bool (*reset)(void *connection);
 
-    /* These get a connection outside any transaction; tidy's is a writer. */
+    /* These get a connection outside any transaction; tidy's is a writer, and tidy may be NULL. */
     bool (*tidy)(lore_scope *scope, void *connection);
     json_t *(*status)(lore_scope *scope, void *connection);
     int (*backup)(lore_scope *scope, void *connection);
 } sql_driver;
 
-extern const sql_driver SQLITE_DRIVER;
+extern const sql_driver SQLITE_DRIVER, POSTGRES_DRIVER;
 
 struct sql_txn {
     lore_scope *scope;

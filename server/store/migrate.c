@@ -16,9 +16,12 @@ void sql_migrate(lore_scope *scope, lore_store *store) {
                    "The database has format %zu, which is newer than lored " LORE_VERSION
                    " knows. It is untouched; upgrade lored.",
                    version);
+    bool behind = script(version) != NULL;
     for (; script(version); version++) {
         txn->driver->run_script(scope, txn->connection, script(version));
         sql_run(txn, SQL("INSERT INTO migrations VALUES ($1)", sql_count(version + 1)));
     }
+    if (behind && txn->driver->after_migration)
+        txn->driver->run_script(scope, txn->connection, txn->driver->after_migration);
     sql_commit(txn);
 }

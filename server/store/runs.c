@@ -116,7 +116,7 @@ void lore_run_erase(sql_txn *txn, const char *id) {
     lore_streams_release(txn, id);
     lore_lineage_forget(txn, id);
     json_t *target =
-        lore_set_select(txn, (lore_set_name){LORE_TARGET, lore_format(txn->scope, "run-%s", id)});
+        lore_set_lock(txn, (lore_set_name){LORE_TARGET, lore_format(txn->scope, "run-%s", id)});
     if (lore_json_get_count(target, "version") == 1)
         lore_set_erase(txn, lore_json_get_text(target, "id"));
 }

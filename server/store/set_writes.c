@@ -140,7 +140,7 @@ static json_t *save(sql_txn *txn, const lore_set_write *w, json_t *record) {
             sql_text(terms_of(scope, record))));
     if (lore_json_get_count(record, "bytes") < bytes)
         lore_check_quota(txn, w->actor);
-    return lore_set_select(txn, w->name);
+    return lore_set_lock(txn, w->name);
 }
 
 static void next_version(sql_txn *txn, json_t *record, bool appended, const char *digest) {
@@ -218,7 +218,7 @@ json_t *lore_set_store(lore_scope *scope, lore_store *store, const lore_set_writ
     const int64_t *staged = repeat ? NULL : lore_stage(scope, store, rows);
 
     sql_txn *txn = begin_on(scope, store, write->name);
-    json_t *old = lore_set_select(txn, write->name);
+    json_t *old = lore_set_lock(txn, write->name);
     check_write(scope, write, old, rows);
     json_t *record = old ? old
                          : lore_json_pack(scope, "{ssssss}", "id", lore_random_hex(scope, 12),
@@ -246,7 +246,7 @@ json_t *lore_set_store(lore_scope *scope, lore_store *store, const lore_set_writ
 }
 
 static json_t *select_for_change(sql_txn *txn, const lore_set_write *w) {
-    json_t *record = lore_set_select(txn, w->name);
+    json_t *record = lore_set_lock(txn, w->name);
     if (!record)
         lore_raise(txn->scope, LORE_NOT_FOUND, "There is no %s \"%s\".", w->name.kind,
                    w->name.name);

@@ -16,14 +16,20 @@
     "($3 IS NULL OR terms LIKE $3 ESCAPE '!') AND ($4 IS NULL OR terms LIKE $4 ESCAPE '!') AND "   \
     "($5 IS NULL OR terms LIKE $5 ESCAPE '!')"
 
-json_t *lore_set_select(sql_txn *txn, lore_set_name name) {
+static json_t *select_set(sql_txn *txn, lore_set_name name) {
     return sql_first(txn, SQL(RECORDS "WHERE kind = $1 AND name = $2", sql_text(name.kind),
                               sql_text(name.name)));
 }
 
+json_t *lore_set_lock(sql_txn *txn, lore_set_name name) {
+    sql_run(txn, SQL("SELECT id FROM sets WHERE kind = $1 AND name = $2 FOR UPDATE",
+                     sql_text(name.kind), sql_text(name.name)));
+    return select_set(txn, name);
+}
+
 json_t *lore_set_find(lore_scope *scope, lore_store *store, lore_set_name name) {
     sql_txn *txn = sql_begin(scope, store, SQL_READ, NULL);
-    json_t *record = lore_set_select(txn, name);
+    json_t *record = select_set(txn, name);
     sql_commit(txn);
     return record;
 }

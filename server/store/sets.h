@@ -56,7 +56,7 @@ void lore_set_erase(sql_txn *txn, const char *id);
 
 const char *lore_set_etag(lore_scope *scope, const json_t *record);
 
-/* Within a transaction; NULL if there is none. */
-json_t *lore_set_select(sql_txn *txn, lore_set_name name);
+/* The record, which nobody else can change until the transaction ends; NULL if there is none. */
+json_t *lore_set_lock(sql_txn *txn, lore_set_name name);
 
 #endif

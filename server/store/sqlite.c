@@ -77,10 +77,10 @@ static sqlite3_stmt *statement_for(lore_scope *scope, connection *c, const char 
     size_t slot = (uintptr_t)text % STATEMENTS;
     if (c->texts[slot] == text)
         return c->statements[slot];
-    static const char LOCKING[] = " FOR UPDATE SKIP LOCKED"; /* needless with one writer */
-    const char *locking = strstr(text, LOCKING), *own = text;
+    const char *locking = strstr(text, " FOR UPDATE"), *own = text; /* needless with one writer */
     if (locking)
-        own = lore_format(scope, "%.*s%s", (int)(locking - text), text, locking + strlen(LOCKING));
+        own = lore_format(scope, "%.*s%s", (int)(locking - text), text,
+                          locking + strcspn(locking, ")"));
     c->texts[slot] = NULL;
     sqlite3_finalize(c->statements[slot]);
     if (sqlite3_prepare_v3(c->handle, own, -1, SQLITE_PREPARE_PERSISTENT, &c->statements[slot],

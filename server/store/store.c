@@ -35,8 +35,8 @@ static void close_pools(void *arg) {
             store->driver->disconnect(pools[p]->idle[--pools[p]->idle_count]);
 }
 
-lore_store *lore_store_open(lore_scope *scope, const char *folder) {
-    const sql_driver *driver = &SQLITE_DRIVER;
+lore_store *lore_store_open(lore_scope *scope, const char *folder, const char *url) {
+    const sql_driver *driver = url ? &POSTGRES_DRIVER : &SQLITE_DRIVER;
     lore_store *store = lore_new(scope, lore_store, 1);
     *store = (lore_store){.driver = driver,
                           .lock = PTHREAD_MUTEX_INITIALIZER,
@@ -44,7 +44,7 @@ lore_store *lore_store_open(lore_scope *scope, const char *folder) {
                           .writers = new_pool(scope, driver->writers)};
     for (lore_bell bell = 0; bell < LORE_BELL_COUNT; bell++)
         store->rung[bell] = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
-    store->database = driver->open(scope, folder, store);
+    store->database = driver->open(scope, url ? url : folder, store);
     lore_defer(scope, close_pools, store);
     sql_migrate(scope, store);
     return store;
@@ -122,6 +122,8 @@ size_t lore_store_await(lore_store *store, lore_bell bell, size_t heard, double 
 }
 
 bool lore_store_tidy(lore_scope *scope, lore_store *store) {
+    if (!store->driver->tidy)
+        return false;
     sql_txn *txn = borrow(scope, store, true);
     bool more = txn->driver->tidy(scope, txn->connection);
     finish(txn);

@@ -6,9 +6,13 @@
 
 typedef struct lore_store lore_store;
 
-/* Opens the SQLite store in a folder, creating or migrating it as needed. Refuses one that is newer
- * than this program, or that another daemon holds. */
-lore_store *lore_store_open(lore_scope *scope, const char *folder);
+/* Opens the PostgreSQL database at `url`, or if that is NULL the SQLite one in `folder`, creating
+ * or migrating its tables. Refuses one that is newer than this program, and a folder that another
+ * daemon holds. */
+lore_store *lore_store_open(lore_scope *scope, const char *folder, const char *url);
+
+/* From SQLite to an empty PostgreSQL database. Reads each table back before it commits. */
+void lore_store_copy(lore_scope *scope, lore_store *from, lore_store *to);
 
 /* Does this daemon have the store to itself? */
 bool lore_store_is_private(const lore_store *store);

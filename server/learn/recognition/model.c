@@ -55,7 +55,7 @@ static void apply_tile(lore_scope *scope, void *arg, size_t first, size_t end) {
     const application *a = arg;
     lore_matrix scores = lore_slice(a->out.scores, first, end),
                 beliefs = lore_slice(a->out.beliefs, first, end);
-    float *strangeness = lore_new(scope, float, scores.rows);
+    bool *strange = lore_new(scope, bool, scores.rows);
     for (size_t c = 0; c < a->model->cue_count; c++) {
         const lore_expert *e = &a->model->experts[c];
         float share = lore_model_share(a->model, a->subset, c);
@@ -69,13 +69,13 @@ static void apply_tile(lore_scope *scope, void *arg, size_t first, size_t end) {
             const float *row = lore_row(similarities, i);
             float distance =
                 lore_kernel_distance(&e->kernel, row[lore_argmax(row, similarities.cols)]);
-            strangeness[i] += share * (distance - e->usual) / (e->limit - e->usual);
+            strange[i] |= distance > e->limit;
         }
     }
     lore_matrix_place(beliefs, 0, scores, 1);
     for (size_t i = 0; i < scores.rows; i++) {
         lore_softmax(lore_row(beliefs, i), a->model->sharpness[a->subset], beliefs.cols);
-        a->out.familiar[first + i] = strangeness[i] <= 1;
+        a->out.familiar[first + i] = !strange[i];
     }
 }
 
@@ -109,7 +109,6 @@ void lore_model_pack(lore_pack *pack, lore_model *model) {
         lore_pack_floats(pack, &e->machines.centres, e->machines.weights.rows);
         lore_pack_float(pack, &e->cost);
         lore_pack_float(pack, &e->weight);
-        lore_pack_float(pack, &e->usual);
         lore_pack_float(pack, &e->limit);
     }
 }

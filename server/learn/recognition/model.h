@@ -24,7 +24,7 @@ typedef struct {
     lore_kernel kernel; /* anchored at the support vectors */
     lore_machines machines;
     float cost, weight;
-    float usual, limit; /* distances to the nearest anchor: the median, and a stranger's */
+    float limit; /* the distance to the nearest anchor past which a frame is a stranger */
 } lore_expert;
 
 typedef struct {

@@ -85,8 +85,7 @@ static int rising(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-/* A stranger lies as far beyond the 99th percentile of the distances as that lies beyond the
- * median. */
+/* A stranger lies a little beyond the 99th percentile of the held-out distances. */
 static void measure_reach(lore_scope *scope, const school *s, lore_matrix pairs, lore_rows support,
                           lore_expert *e) {
     float *distances = lore_new(scope, float, s->rows);
@@ -99,10 +98,7 @@ static void measure_reach(lore_scope *scope, const school *s, lore_matrix pairs,
     }
     qsort(distances, s->rows, sizeof *distances, rising);
     float far = distances[s->rows * 99 / 100];
-    e->usual = distances[s->rows / 2];
-    e->limit = far + fmaxf(far - e->usual, 1e-4F);
-    if (e->kernel.lens.histogram) /* whose distances end at 1 */
-        e->limit = fminf(e->limit, fmaxf((1 + far) / 2, e->usual + 1e-4F));
+    e->limit = far + (far - distances[s->rows / 2]) / 10 + 1e-4F;
 }
 
 static void train_expert(lore_scope *scope, school *s, size_t cue, lore_matrix x) {
