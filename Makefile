@@ -7,6 +7,7 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build$(if $(SANITIZER),/$(SANITIZER))
+CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 OBJCOPY ?= objcopy
 MAKEFLAGS += -j$(shell nproc) --no-print-directory
 
@@ -16,7 +17,7 @@ OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_thread := -fsanitize=thread
-DEFINES := -D_GNU_SOURCE -DLORE_VERSION='"$(VERSION)"' -I. -Iclient/include
+DEFINES := -D_GNU_SOURCE -DLORE_VERSION='"$(VERSION)"' -DLORE_CHART_JS='"$(CHART_JS)"' -I. -Iclient/include
 COMPILE = $(DEFINES) $(OPTIMISE) $(WARNINGS) $(SANITIZE_$(SANITIZER)) -pthread -fPIC \
           -fopenmp-simd -fvisibility=hidden -fstack-protector-strong -ffunction-sections -MMD -MP
 LINK = $(CC) $(SANITIZE_$(SANITIZER)) -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(LDFLAGS)

@@ -26,6 +26,9 @@ lore_handler api_list_codebooks, api_put_codebook, api_get_codebook, api_get_cod
 lore_handler api_whoami, api_list_tokens, api_issue_token, api_revoke_token, api_list_identities,
     api_get_identity, api_edit_identity, api_retire_identity;
 
+/* api_console.c */
+lore_handler api_console, api_map_set, api_thumbnails, api_map_run;
+
 /* api_server.c */
 lore_handler api_health, api_openapi, api_status, api_metrics, api_backup;
 

@@ -57,6 +57,7 @@ static const lore_parameter EXCERPT[] = LIST(
     NAME("cue", .repeats = LORE_MAX_CUES),
     WHOLE("offset", 0, LORE_MAX_ROWS, "0"),
     WHOLE("limit", 1, LORE_MAX_ROWS, NULL));
+static const lore_parameter PICKING[] = LIST({.name = "row", .type = LORE_WHOLE, .most = LORE_MAX_ROWS, .repeats = 256});
 static const lore_parameter COMPARING[] = LIST(
     PHRASE("target", LORE_MAX_NAME + 8),
     NAME("source", .repeats = MAX_SOURCES),
@@ -112,9 +113,13 @@ static const lore_parameter RETIRING[] = LIST(NAME("heir"), FLAG("purge", .usual
     {"PATCH",  path "/{name}",      LORE_ROBOT,  api_edit_set,    LORE_PARAMETER_BODY, {NOTES, SET_CHANGES}}, \
     {"DELETE", path "/{name}",      LORE_ROBOT,  api_delete_set,  LORE_NO_BODY,        {0}}, \
     {"POST",   path "/{name}/rows", LORE_ROBOT,  api_append_rows, LORE_ROWS_BODY,      {READING, NOTES}}, \
-    {"GET",    path "/{name}/rows", LORE_VIEWER, api_get_rows,    LORE_NO_BODY,        {DOWNLOAD, EXCERPT}}
+    {"GET",    path "/{name}/rows", LORE_VIEWER, api_get_rows,    LORE_NO_BODY,        {DOWNLOAD, EXCERPT}}, \
+    {"GET",    path "/{name}/map",  LORE_VIEWER, api_map_set,     LORE_NO_BODY,        {0}}, \
+    {"GET",    path "/{name}/thumbnails", LORE_VIEWER, api_thumbnails, LORE_NO_BODY,   {PICKING}}
 
 const lore_route LORE_ROUTES[] = {
+    {"GET",    "/",                     LORE_ANYONE, api_console,         LORE_NO_BODY,        {0}},
+    {"GET",    "/console/{name}",       LORE_ANYONE, api_console,         LORE_NO_BODY,        {0}},
     {"GET",    "/healthz",              LORE_ANYONE, api_health,          LORE_NO_BODY,        {0}},
     {"GET",    "/openapi.json",         LORE_ANYONE, api_openapi,         LORE_NO_BODY,        {0}},
     SET_ROUTES("/v1/sources"),
@@ -125,6 +130,7 @@ const lore_route LORE_ROUTES[] = {
     {"GET",    "/v1/runs/{id}",         LORE_VIEWER, api_get_run,         LORE_NO_BODY,        {RESULT}},
     {"PATCH",  "/v1/runs/{id}",         LORE_ROBOT,  api_edit_run,        LORE_PARAMETER_BODY, {PINNING}},
     {"DELETE", "/v1/runs/{id}",         LORE_ROBOT,  api_delete_run,      LORE_NO_BODY,        {0}},
+    {"GET",    "/v1/runs/{id}/map",     LORE_VIEWER, api_map_run,         LORE_NO_BODY,        {0}},
     {"POST",   "/v1/runs/{id}/assign",  LORE_ROBOT,  api_assign,          LORE_ROWS_BODY,      {READING, RESULT}},
     {"POST",   "/v1/runs/{id}/publish", LORE_ROBOT,  api_publish,         LORE_PARAMETER_BODY, {PUBLISHING, NOTES, REPLACING}},
     {"GET",    "/v1/models",            LORE_VIEWER, api_list_models,     LORE_NO_BODY,        {PAGING}},

@@ -14,6 +14,7 @@ lore_engine *lore_engine_new(lore_scope *scope, lore_store *store, lore_engine_o
     engine->budget.limit = options.memory - options.memory / 8;
     engine->lanes[LORE_LONG_LANE] = lore_gate_new(scope, options.workers);
     engine->lanes[LORE_SHORT_LANE] = lore_gate_new(scope, 2 * options.threads);
+    engine->lanes[LORE_VIEW_LANE] = lore_gate_new(scope, 1);
     engine->queue_limit = options.queue;
     return engine;
 }

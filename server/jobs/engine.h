@@ -7,8 +7,8 @@
 #include "server/jobs/cache.h"
 #include "server/store/actor.h"
 
-/* Short work has a lane of its own, so that a live frame never waits behind a clustering. */
-typedef enum { LORE_LONG_LANE, LORE_SHORT_LANE, LORE_LANE_COUNT } lore_lane;
+/* Neither a live frame nor a map for the console ever waits behind a clustering. */
+typedef enum { LORE_LONG_LANE, LORE_SHORT_LANE, LORE_VIEW_LANE, LORE_LANE_COUNT } lore_lane;
 
 typedef struct {
     lore_store *store;

@@ -4,13 +4,20 @@
 #include "server/store/fields.h"
 #include "server/store/summaries.h"
 
+lore_rows lore_sample_classes(lore_scope *scope, lore_store *store, const json_t *record,
+                              size_t most) {
+    lore_classes classes = {0};
+    size_t count = lore_json_get_count(record, "rows");
+    uint32_t *class_of =
+        lore_classes_count(scope, &classes, lore_load_labels(scope, store, record), count);
+    for (size_t i = 0; i < count; i++)
+        class_of[i] = class_of[i] == LORE_NO_CLASS ? (uint32_t)classes.count : class_of[i];
+    return lore_balanced_sample(scope, class_of, count, classes.count + 1, most);
+}
+
 lore_set lore_sample_source(lore_scope *scope, lore_store *store, const json_t *source,
                             lore_set shape, size_t most) {
-    lore_classes classes = {0};
-    size_t count = shape.rows = lore_json_get_count(source, "rows");
-    const uint32_t *class_of =
-        lore_classes_count(scope, &classes, lore_load_labels(scope, store, source), count);
-    lore_rows rows = lore_balanced_sample(scope, class_of, count, classes.count, most);
+    lore_rows rows = lore_sample_classes(scope, store, source, most);
     shape.meta_count = 0;
     return lore_load(scope, store, source, shape, &rows);
 }

@@ -6,7 +6,11 @@
 #include "server/jobs/engine.h"
 #include "server/learn/shortlist.h"
 
-/* At most about `most` rows of a source, evenly from its classes, with the cues of `shape`. */
+/* At most about `most` rows of a set, evenly from its classes; those without a label are one. */
+lore_rows lore_sample_classes(lore_scope *scope, lore_store *store, const json_t *record,
+                              size_t most);
+
+/* Such rows of a source, with the cues of `shape`. */
 lore_set lore_sample_source(lore_scope *scope, lore_store *store, const json_t *source,
                             lore_set shape, size_t most);
 

@@ -1,0 +1,114 @@
+// The risk between chosen sets, and a ranking for one target.
+import { get, mayCompute, send } from "./api.js";
+import { fill, go, h, link } from "./dom.js";
+import { choice, form, sourcePicker } from "./forms.js";
+import { heatMap, riskColour } from "./plots.js";
+import { targetField } from "./runs.js";
+import { badge, bar, card, empty, heading, later, notice, table } from "./widgets.js";
+
+/** @typedef {import("./api.js").Json} Json */
+
+const MOST_SETS = 30,
+  SHOWN_CLASSES = 24;
+
+/** @param {Json} source */
+function classRisks(source) {
+  const risks = Object.entries(source.classes)
+    .sort((a, b) => a[1] - b[1])
+    .slice(0, SHOWN_CLASSES);
+  return h(
+    "div",
+    { className: "row", style: { flexWrap: "wrap" } },
+    risks.map(([label, risk]) =>
+      badge(`${label} ${risk.toFixed(2)}`, risk < 0.35 ? "good" : risk < 0.65 ? "warn" : "bad"),
+    ),
+  );
+}
+
+/** @param {Json[]} sources */
+export const sourceTable = (sources) =>
+  table(sources, [
+    ["Source", (source) => link("sources", source.name)],
+    ["Risk", (source) => bar(source.risk, source.risk.toFixed(2), riskColour(source.risk))],
+    ["Weight", (source) => bar(source.weight, source.weight.toFixed(2))],
+    ["Risk of each class", classRisks],
+  ]);
+
+/** @param {Json} reply */
+export const warnings = (reply) =>
+  reply.warnings.map((/** @type {Json} */ warning) => notice("warn", warning.detail));
+
+/** @param {string} target */
+async function ranking(target) {
+  const reply = await send("POST", ["risk"], { query: { target } });
+  return [...warnings(reply), reply.sources.length > 0 && sourceTable(reply.sources)];
+}
+
+/** @param {Json} a @param {Json} b */
+const compatible = (a, b) =>
+  Object.keys(a.cues).some((cue) => JSON.stringify(a.cues[cue]) === JSON.stringify(b.cues[cue]));
+
+/** Draws each row as it comes. @param {Json[]} sets @param {string} measure @param {Element} place */
+async function compare(sets, measure, place) {
+  if (sets.length < 2) throw new Error("Choose at least two sets.");
+  const names = sets.map((set) => set.name);
+  /** @type {Map<string, number>[]} */
+  const risks = [];
+  for (const target of sets) {
+    const source = sets
+      .filter((set) => set !== target && compatible(set, target))
+      .map((set) => set.name);
+    const reply = source.length
+      ? await send("POST", ["risk"], {
+          query: { target: `sources/${target.name}`, source, measure },
+        })
+      : { sources: [] };
+    risks.push(new Map(reply.sources.map((/** @type {Json} */ one) => [one.name, one.risk])));
+    if (!place.isConnected) return;
+    fill(
+      place,
+      heatMap(names, names, (i, j) => {
+        const risk = risks[i]?.get(names[j]);
+        return risk === undefined
+          ? [risks[i] ? "–" : "…", "gray", 0]
+          : [risk.toFixed(2), riskColour(risk), 1];
+      }),
+    );
+  }
+}
+
+/** @param {string} target */
+export async function riskPage(target) {
+  const top = heading(
+    "Risk",
+    "How far each source may mislead: 0 is safe, and from 0.55 a source is not used.",
+  );
+  if (!mayCompute())
+    return [top, empty("A viewer cannot compute", "Sign in with a robot’s or an admin’s token.")];
+  /** @type {Json[]} */
+  const first = (await get(["sources"], { limit: 8 })).sources;
+  const chosen = new Map(first.map((set) => [set.name, set]));
+  const place = h("div", "");
+  return [
+    top,
+    card(
+      "Sources for one target",
+      "Safest first.",
+      form([targetField(target)], "Rank", async (values) => go("risk", values.target)),
+      target && later(() => ranking(target)),
+    ),
+    card(
+      "Between sets",
+      "Each row learns from each column. A dash means that they share no cue.",
+      form(
+        [
+          sourcePicker(`Up to ${MOST_SETS} sets`, chosen, MOST_SETS),
+          choice("Measure", "measure", ["kl", "emd"]),
+        ],
+        "Compare",
+        ({ measure }) => compare([...chosen.values()], measure, place),
+      ),
+      place,
+    ),
+  ];
+}
