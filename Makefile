@@ -1,43 +1,44 @@
 # make            builds the daemon, the command and the libraries into build/
 # make demo       shows them at work
-# make test       runs all tests, also under ASan and UBSan
-# make install    copies to $(DESTDIR)$(PREFIX)
-# SANITIZER=address or thread builds into a folder of that name under build/.
+# make test       runs the tests, also under ASan and UBSan; tests/targets.mk has the longer ones
+# make install    copies to $(DESTDIR)$(PREFIX); make deb packages instead
+# SANITIZER=address, thread or fuzzer builds into a folder of that name under build/.
 
 VERSION := 0.1.0
-PREFIX ?= /usr/local
 BUILD ?= build$(if $(SANITIZER),/$(SANITIZER))
 CHART_JS ?= /usr/share/javascript/chart.js/chart.min.js
 OBJCOPY ?= objcopy
-MAKEFLAGS += -j$(shell nproc) --no-print-directory
+MAKEFLAGS += --no-print-directory $(if $(findstring jobserver,$(shell echo $$MAKEFLAGS)),,-j$(shell nproc))
 
 OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
 # Jamming the loops of a kernel keeps GCC from vectorising them.
 OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
+SANITIZE_fuzzer := $(SANITIZE_address) -fsanitize=fuzzer-no-link
 SANITIZE_thread := -fsanitize=thread
-DEFINES := -D_GNU_SOURCE -DLORE_VERSION='"$(VERSION)"' -DLORE_CHART_JS='"$(CHART_JS)"' -I. -Iclient/include
+DEFINES := -D_GNU_SOURCE -DLORE_VERSION='"$(VERSION)"' -DLORE_CHART_JS='"$(CHART_JS)"' \
+           -I. -Iclient/include
 COMPILE = $(DEFINES) $(OPTIMISE) $(WARNINGS) $(SANITIZE_$(SANITIZER)) -pthread -fPIC \
           -fopenmp-simd -fvisibility=hidden -fstack-protector-strong -ffunction-sections -MMD -MP
 LINK = $(CC) $(SANITIZE_$(SANITIZER)) -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(LDFLAGS)
+MERGE = $(CC) -r -nostdlib -Wl,--force-group-allocation
 
 SAY = $(if $(V),,@echo "  $@";)
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
-COMMON := $(call objects,common)
-SERVER := $(filter-out %/main.o,$(call objects,server))
-CLIENT := $(call objects,client/lib)
-VISION := $(call objects,client/vision)
-CLI := $(call objects,client/cli)
 
 CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
 VISION_LIBS := -lturbojpeg -lpng -lexif -lvl -lstdc++ $(CLIENT_LIBS)
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
 SERVER_LIBS := -lmicrohttpd -lsqlite3 -lpq -lsodium -lxxhash -lsvm -llapacke -lopenblas $(COMMON_LIBS)
+CLI_LIBS := -lmatio -lsodium $(VISION_LIBS) $(COMMON_LIBS)
 
-.PHONY: all clean
-all: $(addprefix $(BUILD)/,lored lore liblore.a liblore.so liblore-vision.a liblore-vision.so)
+LIBRARIES := $(foreach name,liblore liblore-vision,$(BUILD)/$(name).a $(BUILD)/$(name).so)
+
+.PHONY: all libraries demo clean
+all: $(BUILD)/lored $(BUILD)/lore libraries
+libraries: $(LIBRARIES)
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -49,36 +50,47 @@ $(BUILD)/%.o: %.cc
 
 $(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
 
-$(BUILD)/common.a: $(COMMON)
-$(BUILD)/server.a: $(SERVER)
-$(BUILD)/client.a: $(CLIENT)
-$(BUILD)/vision.a: $(VISION)
+$(BUILD)/common.a: $(call objects,common)
+$(BUILD)/server.a: $(filter-out %/main.o,$(call objects,server))
+$(BUILD)/client.a: $(call objects,client/lib)
+$(BUILD)/vision.a: $(call objects,client/vision)
+$(BUILD)/cli.a: $(filter-out %/main.o,$(call objects,client/cli))
 $(BUILD)/liblore.a: $(BUILD)/liblore.o
 $(BUILD)/liblore-vision.a: $(BUILD)/liblore-vision.o
 $(BUILD)/%.a:
 	@rm -f $@
 	@$(AR) rcs $@ $^
 
+CLI_PARTS := $(addprefix $(BUILD)/,cli.a vision.a client.a common.a)
+
 $(BUILD)/lored: $(BUILD)/server/main.o $(BUILD)/server.a $(BUILD)/common.a
 	$(SAY)$(LINK) $^ $(SERVER_LIBS) -o $@
 
-$(BUILD)/lore: $(CLI) $(BUILD)/vision.a $(BUILD)/client.a $(BUILD)/common.a
-	$(SAY)$(LINK) $^ -lmatio -lsodium $(VISION_LIBS) $(COMMON_LIBS) -o $@
+$(BUILD)/lore: $(BUILD)/client/cli/main.o $(CLI_PARTS)
+	$(SAY)$(LINK) $^ $(CLI_LIBS) -o $@
+
+$(BUILD)/buildings: $(BUILD)/demo/buildings.o $(BUILD)/common.a
+	$(SAY)$(LINK) $^ -lturbojpeg $(COMMON_LIBS) -o $@
 
 # A library is one object, with the parts of common/ that it needs and only its API visible.
-$(BUILD)/liblore.o: $(CLIENT) $(BUILD)/common.a
-	@$(CC) -r -nostdlib -Wl,--force-group-allocation $^ -o $@ && $(OBJCOPY) --localize-hidden $@
+$(BUILD)/liblore.o: $(call objects,client/lib) $(BUILD)/common.a
+	@$(MERGE) $^ -o $@ && $(OBJCOPY) --localize-hidden $@
 
-$(BUILD)/liblore-vision.o: $(VISION) $(BUILD)/client.a $(BUILD)/common.a
-	@$(CC) -r -nostdlib -Wl,--force-group-allocation $^ -o $@
-	@$(OBJCOPY) -w --keep-global-symbol='lore_vision_*' $@
+$(BUILD)/liblore-vision.o: $(call objects,client/vision) $(BUILD)/client.a $(BUILD)/common.a
+	@$(MERGE) $^ -o $@ && $(OBJCOPY) -w --keep-global-symbol='lore_vision_*' $@
 
 $(BUILD)/liblore.so: LIBS = $(CLIENT_LIBS)
 $(BUILD)/liblore-vision.so: LIBS = $(VISION_LIBS)
 $(BUILD)/%.so: $(BUILD)/%.o
 	$(SAY)$(LINK) -shared -Wl,-z,defs,-soname,$(@F).0 $< $(LIBS) -o $@ && ln -sf $(@F) $@.0
 
+demo:
+	@deploy/install-deps build
+	@$(MAKE) -s all $(BUILD)/buildings
+	@LORE_BUILD=$(BUILD) demo/run
+
 clean:
 	rm -rf build
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+include deploy/targets.mk tests/targets.mk
+-include $(shell find $(BUILD) -maxdepth 4 -name '*.d' -type f 2>/dev/null)

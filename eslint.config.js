@@ -4,5 +4,4 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { files: ["server/**"], languageOptions: { globals: { ...globals.browser, Chart: "readonly" } } },
-  { files: ["tests/**"], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

@@ -68,7 +68,7 @@ static const lore_parameter COMPARING[] = LIST(
     REAL("gamma", -100, 100, NULL),
     WHOLE("risk_clusters", 2, LORE_MAX_K, NULL),
     WHOLE("landmarks", 64, 32768, "4096"),
-    WHOLE("seed", 0, 0x1p53, "0"));
+    WHOLE("seed", 0, 999999999999999, "0"));
 static const lore_parameter RANKING[] = LIST(WHOLE("shortlist", 1, 1000, "32"));
 static const lore_parameter CLUSTERING[] = LIST(
     RANGE(LORE_WHOLE_OR_AUTO, "k", 1, LORE_MAX_K, "auto"),
@@ -201,19 +201,23 @@ void lore_route_find(lore_scope *scope, lore_request *request) {
 }
 
 json_t *lore_routes_describe(lore_scope *scope) {
+    static const char *const BODIES[] = {"none", "rows", "parameters"};
+    static const char *const TYPES[] = {"name",          "phrase", "word", "flag",  "whole",
+                                        "whole_or_auto", "size",   "real", "object"};
     json_t *routes = lore_json_array(scope);
     for (const lore_route *route = LORE_ROUTES; route < LORE_ROUTES + LORE_ROUTE_COUNT; route++) {
         json_t *parameters = lore_json_object(scope);
         for (size_t g = 0; g < LORE_PARAMETER_GROUPS && route->parameters[g]; g++)
             for (const lore_parameter *p = route->parameters[g]; p->name; p++)
                 lore_json_set(scope, parameters, p->name,
-                              json_pack("{ss*ss*sfsfsI}", "default", p->usual, "words", p->words,
-                                        "least", p->least, "most", p->most, "repeats",
-                                        (json_int_t)p->repeats));
+                              json_pack("{ssss*ss*sfsfsIsb}", "type", TYPES[p->type], "default",
+                                        p->usual, "words", p->words, "least", p->least, "most",
+                                        p->most, "repeats", (json_int_t)p->repeats, "required",
+                                        p->required));
         lore_json_push(scope, routes,
-                       json_pack("{sssssssbsO}", "method", route->method, "path", route->path,
-                                 "role", LORE_RANK_NAMES[route->rank], "json_body",
-                                 route->body == LORE_PARAMETER_BODY, "parameters", parameters));
+                       json_pack("{sssssssssO}", "method", route->method, "path", route->path,
+                                 "role", LORE_RANK_NAMES[route->rank], "body", BODIES[route->body],
+                                 "parameters", parameters));
     }
     return routes;
 }
