@@ -115,7 +115,7 @@ static void prepare(lore_scope *scope, attempt *a) {
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, a);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, on_progress);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, a);
-    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)!o->progress);
+    curl_easy_setopt(curl, CURLOPT_NOPROGRESS, (long)(!o->progress || call->quiet));
 }
 
 static _Noreturn void raise_transport(lore_scope *scope, attempt *a, CURLcode code) {

@@ -18,6 +18,7 @@ typedef struct {
     const char *header;  /* one more, or NULL */
     const char *save_as; /* a file for the reply's body, or NULL */
     lore_pace pace;
+    bool quiet; /* the progress callback hears nothing of the transfer */
 } lore_call;
 
 /* The body of a 2xx reply, terminated. Raises the server's problem, or LORE_UNAVAILABLE. */

@@ -28,7 +28,7 @@ json_t *lore_run_head(lore_scope *scope, lore_span reply) {
 
 /* Is the run done? */
 static bool poll_run(lore_scope *scope, waiting *w) {
-    w->reply = lore_call_bytes(scope, w->client, (lore_call){.path = w->path});
+    w->reply = lore_call_bytes(scope, w->client, (lore_call){.path = w->path, .quiet = true});
     const json_t *run = lore_run_head(scope, w->reply), *error = json_object_get(run, "error");
     const char *state = lore_json_get_text(run, "state"), *stage = lore_json_get_text(run, "stage");
     if (lore_json_get_text(error, "code"))
@@ -49,10 +49,9 @@ static void follow(lore_scope *scope, void *arg) {
 
 static void cancel(lore_scope *scope, void *arg) {
     const waiting *w = arg;
-    lore_client deaf = *w->client;
-    deaf.options.progress = NULL;
-    lore_call_bytes(scope, &deaf,
-                    (lore_call){.method = "DELETE", .path = w->path, .pace = LORE_HASTY});
+    lore_call_bytes(
+        scope, w->client,
+        (lore_call){.method = "DELETE", .path = w->path, .pace = LORE_HASTY, .quiet = true});
 }
 
 lore_span lore_run_await(lore_scope *scope, lore_client *client, const char *id, bool own) {

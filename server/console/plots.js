@@ -33,16 +33,29 @@ export function sweepCharts() {
     if (!chart.canvas.isConnected) chart.destroy();
 }
 
+/** Equally long ranges for x and y, so that a square room stays square. @param {Json[]} points */
+function sameScale(points) {
+  const ends = ["x", "y"]
+    .map((axis) => points.map((point) => point[axis]))
+    .map((all) => [Math.min(...all), Math.max(...all)]);
+  const half = Math.max(...ends.map(([low, high]) => high - low)) / 2;
+  return ends.map(([low, high]) => ({
+    suggestedMin: (low + high) / 2 - half,
+    suggestedMax: (low + high) / 2 + half,
+  }));
+}
+
 /** @param {string} title for screen readers @param {Series[]} series @param {boolean} measured are the axes lengths? */
 export function scatter(title, series, measured = false) {
   const canvas = h("canvas", { role: "img", ariaLabel: title });
-  const plot = h("div", "plot", canvas);
+  const plot = h("div", measured ? "plot square" : "plot", canvas);
   const axis = {
     display: measured,
     grace: "4%",
     grid: { color: themed("--line") },
     ticks: { color: themed("--soft") },
   };
+  const [x, y] = measured ? sameScale(series.flatMap((one) => one.points)) : [{}, {}];
   new Chart(canvas, {
     type: "scatter",
     data: {
@@ -57,12 +70,12 @@ export function scatter(title, series, measured = false) {
     options: {
       animation: false,
       maintainAspectRatio: false,
-      scales: { x: axis, y: axis },
+      scales: { x: { ...axis, ...x }, y: { ...axis, ...y } },
       plugins: {
         legend: {
           display: series.length > 1 && series.length <= 20,
           position: "bottom",
-          labels: { usePointStyle: true, boxWidth: 8, color: themed("--soft") },
+          labels: { usePointStyle: true, boxHeight: 7, padding: 14, color: themed("--soft") },
         },
         tooltip: {
           callbacks: {

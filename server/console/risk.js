@@ -81,7 +81,7 @@ async function compare(sets, measure, place) {
 export async function riskPage(target) {
   const top = heading(
     "Risk",
-    "How far each source may mislead: 0 is safe, and from 0.55 a source is not used.",
+    "How far each source may mislead: the lower, the safer it is to learn from.",
   );
   if (!mayCompute())
     return [top, empty("A viewer cannot compute", "Sign in with a robot’s or an admin’s token.")];
@@ -99,7 +99,7 @@ export async function riskPage(target) {
     ),
     card(
       "Between sets",
-      "Each row learns from each column. A dash means that they share no cue.",
+      "Each row learns from each column. Sets without a common cue get a dash.",
       form(
         [
           sourcePicker(`Up to ${MOST_SETS} sets`, chosen, MOST_SETS),

@@ -223,7 +223,11 @@ const findings = (run) => [
   places(run),
   later(() => maps(run)),
   run.sources.length > 0 &&
-    card("Sources", "Safest first. One counts from a weight of 0.45.", sourceTable(run.sources)),
+    card(
+      "Sources",
+      "Safest first. The weight falls with the risk, and with bad labels.",
+      sourceTable(run.sources),
+    ),
   run.target && later(() => frames(run)),
 ];
 

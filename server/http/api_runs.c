@@ -125,9 +125,10 @@ void api_edit_run(lore_scope *scope, lore_request *request) {
 }
 
 void api_delete_run(lore_scope *scope, lore_request *request) {
-    const json_t *done = lore_earlier_answer(scope, request);
-    if (json_is_true(done ? done
-                          : lore_run_delete(scope, request->store, &request->actor, request->name)))
+    const json_t *cancelled = lore_earlier_answer(scope, request);
+    if (!cancelled)
+        cancelled = lore_run_delete(scope, request->store, &request->actor, request->name);
+    if (json_is_true(cancelled))
         reply_brief(scope, request);
     else
         request->reply.status = MHD_HTTP_NO_CONTENT;

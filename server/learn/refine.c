@@ -1,5 +1,6 @@
 #include "server/learn/refine.h"
 
+#include "server/learn/math/kmeans.h"
 #include "server/learn/math/linalg.h"
 
 #include <math.h>
@@ -74,38 +75,52 @@ static void extend(lore_scope *scope, lore_matrix z, lore_rows landmarks, const 
     lore_release(scope, mark);
 }
 
-/* Takes the new beliefs unless they would empty a cluster. Tells whether to go on. */
-static bool advance(lore_scope *scope, lore_matrix beliefs, lore_matrix next) {
-    bool *used = lore_new(scope, bool, next.cols);
+static bool uses_every_cluster(lore_scope *scope, lore_matrix beliefs) {
+    bool *used = lore_new(scope, bool, beliefs.cols);
     size_t clusters = 0;
-    for (size_t i = 0; i < next.rows && clusters < next.cols; i++) {
-        size_t c = lore_argmax(lore_row(next, i), next.cols);
+    for (size_t i = 0; i < beliefs.rows && clusters < beliefs.cols; i++) {
+        size_t c = lore_argmax(lore_row(beliefs, i), beliefs.cols);
         clusters += !used[c];
         used[c] = true;
     }
-    if (clusters < next.cols)
-        return false;
-    double change = lore_distance2(beliefs.data, next.data, next.rows * next.cols);
-    lore_matrix_place(beliefs, 0, next, 1);
-    return change > 1e-4 * (double)next.rows;
+    return clusters == beliefs.cols;
+}
+
+/* Stops short of a round that would empty a cluster. Did it get anywhere? */
+static bool iterate(lore_scope *scope, const lore_frames *frames, lore_matrix z,
+                    lore_matrix beliefs) {
+    lore_mark mark = lore_scope_mark(scope);
+    lore_matrix next = lore_matrix_new(scope, z.rows, beliefs.cols),
+                moments = lore_dot_cols(scope, z, z);
+    size_t round = 0;
+    for (double change = 1; round < ROUNDS && change > 1e-4; round++) {
+        lore_mark scratch = lore_scope_mark(scope);
+        mixture m = fit_mixture(scope, z, moments, beliefs);
+        lore_parallel(scope, z.rows, TILE, expect_tile, &(expectation){&m, z, beliefs, next});
+        if (frames->ordered)
+            lore_follow_tour(scope, frames, next);
+        if (!uses_every_cluster(scope, next))
+            break;
+        change = lore_distance2(beliefs.data, next.data, next.rows * next.cols) / (double)next.rows;
+        lore_matrix_place(beliefs, 0, next, 1);
+        lore_release(scope, scratch);
+    }
+    lore_release(scope, mark);
+    return round > 0;
 }
 
 lore_matrix lore_refine(lore_scope *scope, const lore_frames *frames, lore_matrix z,
                         lore_rows landmarks, const uint32_t *first, size_t k) {
     lore_matrix beliefs = lore_matrix_zeros(scope, z.rows, k);
     extend(scope, z, landmarks, first, beliefs);
-    lore_mark mark = lore_scope_mark(scope);
-    lore_matrix next = lore_matrix_new(scope, z.rows, k), moments = lore_dot_cols(scope, z, z);
-    bool moving = true;
-    for (size_t round = 0; round < ROUNDS && moving; round++) {
-        lore_mark scratch = lore_scope_mark(scope);
-        mixture m = fit_mixture(scope, z, moments, beliefs);
-        lore_parallel(scope, z.rows, TILE, expect_tile, &(expectation){&m, z, beliefs, next});
-        if (frames->ordered)
-            lore_follow_tour(scope, frames, next);
-        moving = advance(scope, beliefs, next);
-        lore_release(scope, scratch);
-    }
-    lore_release(scope, mark);
+    if (iterate(scope, frames, z, beliefs))
+        return beliefs;
+    /* A cluster that no frame would choose straddles pieces of the graph, which k-means never does.
+     */
+    lore_kmeans_options options = {.k = k, .restarts = 4, .rounds = 30};
+    memset(beliefs.data, 0, z.rows * k * sizeof *beliefs.data);
+    extend(scope, z, landmarks,
+           lore_kmeans(scope, lore_matrix_pick(scope, z, landmarks), options).cell, beliefs);
+    iterate(scope, frames, z, beliefs);
     return beliefs;
 }

@@ -62,3 +62,9 @@ def names(run):
     """Each row's name in a run's reply."""
     label = {cluster["id"]: cluster["label"] for cluster in run["clusters"]}
     return np.array([label[c] for c in run["assignments"]])
+
+
+def endless():
+    """A body and parameters for a clustering that takes minutes."""
+    body = npz(a=frames(4096, gap=0)[0], b=frames(4096, seed=1, gap=0)[0])
+    return body, {"method": "paper", "k": 256, "rounds": 100}
