@@ -11,8 +11,8 @@ OBJCOPY ?= objcopy
 MAKEFLAGS += --no-print-directory $(if $(findstring jobserver,$(shell echo $$MAKEFLAGS)),,-j$(shell nproc))
 
 OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
-# Jamming the loops of a kernel keeps GCC from vectorising them.
-OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam)
+# In GCC, jamming a kernel's loops keeps them scalar, and unique symbols cannot be made local.
+OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam -fno-gnu-unique)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_fuzzer := $(SANITIZE_address) -fsanitize=fuzzer-no-link
@@ -28,7 +28,7 @@ SAY = $(if $(V),,@echo "  $@";)
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
 
-CLIENT_LIBS := -lcurl -ljansson -lzip -lutf8proc -lm
+CLIENT_LIBS := -lcurl -ljansson -lyajl -lzip -lutf8proc -lm
 VISION_LIBS := -lturbojpeg -lpng -lexif -lvl -lstdc++ $(CLIENT_LIBS)
 COMMON_LIBS := -ljansson -lzip -lz -lcsv -lyajl -lutf8proc -lstdc++ -lm
 SERVER_LIBS := -lmicrohttpd -lsqlite3 -lpq -lsodium -lxxhash -lsvm -llapacke -lopenblas $(COMMON_LIBS)
@@ -46,7 +46,7 @@ $(BUILD)/%.o: %.c
 
 $(BUILD)/%.o: %.cc
 	@mkdir -p $(@D)
-	$(SAY)$(CXX) -std=c++17 $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
+	$(SAY)$(CXX) -std=c++17 -fno-exceptions $(COMPILE) $(CPPFLAGS) $(CXXFLAGS) -c $< -o $@
 
 $(BUILD)/server/assets.o: $(wildcard schema/* server/console/*)
 

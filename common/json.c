@@ -80,15 +80,6 @@ json_t *lore_json_copy(lore_scope *scope, json_t *to, const json_t *from, const 
     return to;
 }
 
-json_t *lore_json_parse(lore_scope *scope, lore_span text) {
-    json_error_t error = {0};
-    json_t *value = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
-    if (!value && error.text[0] && json_error_code(&error) != json_error_out_of_memory)
-        lore_raise(scope, LORE_BAD_DATA, "Not valid JSON at line %d, column %d: %s.", error.line,
-                   error.column, lore_excerpt(scope, lore_span_of(error.text)));
-    return lore_json_own(scope, value);
-}
-
 char *lore_json_print(lore_scope *scope, const json_t *value) {
     size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
     return lore_defer(scope, free, json_dumps(value, flags));

@@ -4,6 +4,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -15,6 +16,7 @@ enum { LORE_NUMBER_SIZE = 32 };
  * ends, or NULL if there is none. "nan", "inf" and values past a float's range are not finite. */
 const char *lore_scan_float(const char *first, const char *end, char point, float *value);
 const char *lore_scan_double(const char *first, const char *end, double *value);
+const char *lore_scan_integer(const char *first, const char *end, int64_t *value);
 
 /* Writes the shortest terminated text that reads back as the same number, and returns its size. */
 size_t lore_print_float(char out[LORE_NUMBER_SIZE], float value);

@@ -15,3 +15,6 @@ $(UNITS) $(PROGRAMS): %: %.o $(BUILD)/server.a $(CLI_PARTS)
 $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/client/examples/%.o $(BUILD)/liblore-vision.a $(BUILD)/liblore.a
 	@mkdir -p $(@D)
 	$(SAY)$(LINK) $^ $(VISION_LIBS) -o $@
+
+$(BUILD)/fuzz: $(BUILD)/tests/fuzz/parsers.o $(BUILD)/server.a $(CLI_PARTS)
+	$(SAY)$(LINK) -fsanitize=fuzzer $^ $(SERVER_LIBS) $(CLI_LIBS) -o $@

@@ -15,7 +15,7 @@ static const cli_command COMMANDS[] = {
     {.help = "Sets"},
     {"share", "NAME DATA", 2, 2, cli_share, "store labelled rows as a source", READING NOTES "replace", PICTURES MATLAB},
     {"save", "NAME DATA", 2, 2, cli_save, "store rows as a target", READING NOTES "replace", PICTURES MATLAB},
-    {"append", "SET DATA", 2, 2, cli_append, "add rows to sources/NAME or targets/NAME", READING NOTES, PICTURES MATLAB "spool"},
+    {"append", "SET DATA", 2, 2, cli_append, "add rows to sources/NAME or targets/NAME", READING NOTES, PICTURES MATLAB "spool spool-limit"},
     {"flush", "", 0, 0, cli_flush, "send the appends that wait in the spool", "", "spool"},
     {"extract", "DATA", 1, 1, cli_extract, "write the descriptors of pictures to an .npz file", "", PICTURES MATLAB "output"},
     {"codebook", "CUE FILE", 2, 2, cli_codebook, "take over a codebook downloaded from another server", "", ""},

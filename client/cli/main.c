@@ -26,6 +26,14 @@ static double seconds_of(lore_scope *scope, const cli *line, const char *name) {
     return seconds;
 }
 
+static size_t spool_limit(lore_scope *scope, const cli *line) {
+    const char *text = cli_option(line, "spool-limit");
+    uint64_t size = 0;
+    if (text && (!lore_parse_size(text, &size) || !size))
+        lore_raise(scope, LORE_BAD_PARAMETER, "--spool-limit needs a size such as 500M.");
+    return size;
+}
+
 typedef struct {
     int count;
     char **words;
@@ -54,6 +62,7 @@ static void run(lore_scope *scope, void *arg) {
                                               .patience = seconds_of(scope, &line, "patience"),
                                               .timeout = seconds_of(scope, &line, "timeout"),
                                               .spool = cli_option(&line, "spool"),
+                                              .spool_bytes = spool_limit(scope, &line),
                                               .progress = cli_meter});
     line.command->act(scope, &line);
     if (fflush(stdout) != 0 || ferror(stdout))

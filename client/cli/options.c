@@ -32,6 +32,7 @@ static const struct option_kind {
     {"notes", "TEXT", "anything worth knowing"},
     {"replace", NULL, "overwrite what has that name"},
     {"spool", "DIR", "keep the rows here while the server is away (LORE_SPOOL)"},
+    {"spool-limit", "SIZE", "the most that may wait there (1G)"},
     {"q", "TEXT", "only what mentions this"},
     {"owner", "NAME", "an identity"},
     {"label", "NAME", "only sets with this class"},

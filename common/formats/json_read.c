@@ -1,11 +1,11 @@
 /* Reads a set from JSON, as a stream of events: no tree is built for the numbers. */
 #include "common/formats/readers.h"
 
+#include "common/json_events.h"
 #include "common/number.h"
 
 #include <math.h>
 #include <string.h>
-#include <yajl/yajl_parse.h>
 
 enum { MAX_ARRAYS = 2 * (LORE_MAX_CUES + LORE_MAX_META) };
 
@@ -168,10 +168,6 @@ static int on_list_end(void *arg) {
     return 1;
 }
 
-static void free_parser(void *handle) {
-    yajl_free(handle);
-}
-
 static void parse(parser *p, lore_span input) {
     static const yajl_callbacks EVENTS = {
         .yajl_null = on_null,
@@ -184,22 +180,12 @@ static void parse(parser *p, lore_span input) {
         .yajl_start_array = on_list,
         .yajl_end_array = on_list_end,
     };
-    yajl_handle handle = lore_defer(p->scope, free_parser, yajl_alloc(&EVENTS, NULL, p));
-    bool sound =
-        yajl_parse(handle, (const unsigned char *)input.data, input.size) == yajl_status_ok;
-    size_t at = yajl_get_bytes_consumed(handle);
-    if (sound && yajl_complete_parse(handle) == yajl_status_ok)
-        return;
-    unsigned char *why = yajl_get_error(handle, 0, NULL, 0);
-    lore_span reason = lore_span_trim(lore_span_of(why ? (const char *)why : ""));
-    const char *message = lore_text(p->scope, reason.data, reason.size);
-    yajl_free_error(handle, why);
-    if (p->lists == 2)
-        message = lore_format(p->scope, "%s (row %zu, column %zu, counting from 0)", message,
-                              p->array->rows, p->col);
-    at = at > 8 ? at - 8 : 0;
-    lore_raise(p->scope, LORE_BAD_DATA, "Not valid JSON near byte %zu, \"%s\": %s", at,
-               lore_excerpt(p->scope, (lore_span){input.data + at, input.size - at}), message);
+    const char *flaw = lore_json_events(p->scope, input, &EVENTS, p);
+    if (flaw && p->lists == 2)
+        flaw = lore_format(p->scope, "%s (row %zu, column %zu, counting from 0)", flaw,
+                           p->array->rows, p->col);
+    if (flaw)
+        lore_raise(p->scope, LORE_BAD_DATA, "%s", flaw);
 }
 
 static void settle_role(const parser *p, lore_array *array, section place, lore_role by_name) {

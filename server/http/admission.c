@@ -41,7 +41,7 @@ static lore_actor authenticate(lore_scope *scope, const lore_request *request) {
 }
 
 /* Split here, since a refusal must not unwind through libmicrohttpd's iterator. */
-static void read_query(lore_scope *scope, lore_request *request) {
+void lore_read_query(lore_scope *scope, lore_request *request) {
     const char *mark = strchr(request->uri, '?');
     char *rest = mark ? lore_keep(scope, mark + 1) : NULL;
     request->parameters = lore_json_object(scope);
@@ -60,6 +60,15 @@ static void read_query(lore_scope *scope, lore_request *request) {
         lore_parameter_add(scope, request->route->parameters, request->parameters, name,
                            lore_json_own(scope, json_string(value)));
     }
+}
+
+void lore_read_document(lore_scope *scope, lore_request *request, lore_span body) {
+    json_t *document = lore_json_parse(scope, body), *value = NULL;
+    const char *name = NULL;
+    if (!json_is_object(document))
+        lore_raise(scope, LORE_BAD_DATA, "The body must be a JSON object.");
+    json_object_foreach(document, name, value)
+        lore_parameter_add(scope, request->route->parameters, request->parameters, name, value);
 }
 
 static enum MHD_Result count_lengths(void *count, enum MHD_ValueKind kind, const char *name,
@@ -103,7 +112,7 @@ void lore_admit(lore_scope *scope, lore_request *request) {
     if (request->name)
         lore_check_name(scope, "a name", request->name);
     request->actor.key = idempotency_key(scope, request);
-    read_query(scope, request);
+    lore_read_query(scope, request);
     lore_check_body_size(scope, request, lore_announced_size(request));
 }
 
@@ -139,13 +148,7 @@ void lore_admit_body(lore_scope *scope, lore_request *request) {
     }
     if (route->body == LORE_NO_BODY && body.size)
         lore_raise(scope, LORE_BAD_REQUEST, "This route takes no body. Put parameters in the URL.");
-    if (route->body == LORE_PARAMETER_BODY && body.size) {
-        json_t *document = lore_json_parse(scope, body), *value = NULL;
-        const char *name = NULL;
-        if (!json_is_object(document))
-            lore_raise(scope, LORE_BAD_DATA, "The body must be a JSON object.");
-        json_object_foreach(document, name, value)
-            lore_parameter_add(scope, route->parameters, request->parameters, name, value);
-    }
+    if (route->body == LORE_PARAMETER_BODY && body.size)
+        lore_read_document(scope, request, body);
     lore_parameters_complete(scope, route->parameters, request->parameters);
 }

@@ -7,6 +7,10 @@
 /* Finds the route, the caller and the query's parameters, or raises. */
 void lore_admit(lore_scope *scope, lore_request *request);
 
+/* The parameters in the URI, and those in a JSON body. */
+void lore_read_query(lore_scope *scope, lore_request *request);
+void lore_read_document(lore_scope *scope, lore_request *request, lore_span body);
+
 /* The most bytes that an admitted request's body may have. */
 size_t lore_body_limit(const lore_request *request);
 void lore_check_body_size(lore_scope *scope, const lore_request *request, size_t size);

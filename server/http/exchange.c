@@ -4,6 +4,7 @@
 #include "common/sizes.h"
 #include "server/digest.h"
 #include "server/http/admission.h"
+#include "server/http/connections.h"
 #include "server/http/routes.h"
 #include "server/http/server.h"
 #include "server/log.h"
@@ -62,10 +63,7 @@ static void watch(lore_scope *scope, void *arg, const char *stage, double done) 
     if (lore_seconds() < e->polled + 0.1)
         return;
     e->polled = lore_seconds();
-    struct pollfd link = {
-        MHD_get_connection_info(e->request.connection, MHD_CONNECTION_INFO_CONNECTION_FD)
-            ->connect_fd,
-        POLLRDHUP, 0};
+    struct pollfd link = {lore_connection_socket(e->request.connection), POLLRDHUP, 0};
     if (poll(&link, 1, 0) > 0)
         lore_raise(scope, LORE_CANCELLED, "The client hung up.");
 }
@@ -213,7 +211,7 @@ enum MHD_Result lore_exchange_step(void *unused, struct MHD_Connection *connecti
                                    const char *method, const char *version, const char *data,
                                    size_t *size, void **state) {
     exchange *e = *state;
-    (void)unused, (void)connection, (void)url, (void)version;
+    (void)unused, (void)url, (void)version;
     if (!e)
         return MHD_NO;
     if (!e->request.method) {
@@ -221,6 +219,7 @@ enum MHD_Result lore_exchange_step(void *unused, struct MHD_Connection *connecti
         e->request.method = e->method;
         e->request.server->requests++;
         attempt(e, admit);
+        lore_connection_set_busy(connection, !e->refusal.code && e->request.actor.name);
         return should_answer_early(e) ? answer(e) : MHD_YES;
     }
     if (*size) {
@@ -249,7 +248,8 @@ static void record(const exchange *e) {
 void lore_exchange_end(void *unused, struct MHD_Connection *connection, void **state,
                        enum MHD_RequestTerminationCode reason) {
     exchange *e = *state;
-    (void)unused, (void)connection, (void)reason;
+    (void)unused, (void)reason;
+    lore_connection_set_busy(connection, false);
     if (!e)
         return;
     if (e->request.method)

@@ -3,13 +3,18 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "server/http/connections.h"
 #include "server/http/exchange.h"
 #include "server/log.h"
 
 #include <netdb.h>
 #include <string.h>
 
-enum { CONNECTION_MEMORY = 256 << 10, STACK = 2 << 20 };
+enum {
+    CONNECTION_MEMORY = 256 << 10,
+    STACK = 2 << 20,
+    CLOSING = 64, /* spare places, since connections that have made way take a moment to end */
+};
 
 static void free_addresses(void *addresses) {
     freeaddrinfo(addresses);
@@ -70,7 +75,7 @@ lore_server *lore_server_start(lore_scope *scope, lore_engine *engine, const lor
                             .metrics = lore_metrics_new(scope),
                             .started = lore_seconds()};
     struct MHD_OptionItem options[] = {
-        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)config->connections, NULL},
+        {MHD_OPTION_CONNECTION_LIMIT, (intptr_t)(2 * config->connections + CLOSING), NULL},
         {MHD_OPTION_CONNECTION_TIMEOUT, (intptr_t)config->timeout, NULL},
         {MHD_OPTION_CONNECTION_MEMORY_LIMIT, CONNECTION_MEMORY, NULL},
         {MHD_OPTION_THREAD_STACK_SIZE, STACK, NULL},
@@ -86,7 +91,9 @@ lore_server *lore_server_start(lore_scope *scope, lore_engine *engine, const lor
     server->daemon = MHD_start_daemon(
         flags, 0, NULL, NULL, lore_exchange_step, NULL, MHD_OPTION_LISTEN_SOCKET, *listener,
         MHD_OPTION_URI_LOG_CALLBACK, lore_exchange_begin, server, MHD_OPTION_NOTIFY_COMPLETED,
-        lore_exchange_end, NULL, MHD_OPTION_ARRAY, options, MHD_OPTION_END);
+        lore_exchange_end, NULL, MHD_OPTION_NOTIFY_CONNECTION, lore_connections_notice,
+        lore_connections_new(scope, config->connections), MHD_OPTION_ARRAY, options,
+        MHD_OPTION_END);
     *listener = -1; /* the daemon closes it */
     if (!server->daemon)
         lore_raise(scope, LORE_IO, "Cannot start serving%s.",

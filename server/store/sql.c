@@ -32,12 +32,12 @@ size_t sql_run(sql_txn *txn, sql_query query) {
     return sql_scan(txn, query, NULL, NULL);
 }
 
-static json_t *json_of(const sql_value *value, const char *ending) {
+static json_t *json_of(lore_scope *scope, const sql_value *value, const char *ending) {
     char time[LORE_TIME_SIZE];
     if (value->null)
         return json_null();
     if (lore_same(ending, "_json"))
-        return json_loadb(value->bytes.data, value->bytes.size, JSON_DECODE_ANY, NULL);
+        return json_incref(lore_json_parse(scope, value->bytes));
     if (lore_same(ending, "_flag"))
         return json_boolean(value->integer);
     if (lore_same(ending, "_time"))
@@ -54,7 +54,7 @@ static void collect(lore_scope *scope, void *rows, const sql_row *row) {
         const char *name = row->names[i], *ending = strrchr(name, '_');
         bool typed = lore_find(ENDINGS, LORE_COUNT(ENDINGS), ending) < LORE_COUNT(ENDINGS);
         size_t size = typed ? (size_t)(ending - name) : strlen(name);
-        json_t *value = json_of(&row->values[i], ending);
+        json_t *value = json_of(scope, &row->values[i], ending);
         lore_need(scope, json_object_setn_new_nocheck(object, name, size, value) ? NULL : value);
     }
 }

@@ -38,7 +38,7 @@ typedef struct {
 } connection;
 
 static _Noreturn void fail(lore_scope *scope, sqlite3 *handle) {
-    int code = sqlite3_errcode(handle), cause = sqlite3_system_errno(handle);
+    int cause = errno, code = sqlite3_errcode(handle); /* SQLite keeps no errno for its log */
     if (code == SQLITE_FULL ||
         (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
         lore_raise(scope, LORE_DISK_FULL,
@@ -123,6 +123,7 @@ static size_t run(lore_scope *scope, void *arg, sql_query query, sql_visitor *vi
                   void *visited) {
     connection *c = arg;
     sqlite3_stmt *statement = statement_for(scope, c, query.text);
+    sqlite3_reset(statement); /* in case it failed the last time */
     for (int at = sqlite3_bind_parameter_count(statement); at > 0; at--) {
         long number = strtol(sqlite3_bind_parameter_name(statement, at) + 1, NULL, 10);
         if (bind(statement, at, &query.values[number - 1]) != SQLITE_OK)

@@ -1,0 +1,67 @@
+/* libFuzzer's way into each parser. LORE_FUZZ names one; tests/fuzz/test_fuzz.py has the seeds. */
+#include "client/cli/pictures/album.h"
+#include "common/files.h"
+#include "common/formats/read.h"
+#include "common/formats/write.h"
+#include "server/http/admission.h"
+#include "server/http/routes.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_BYTES = 1 << 20 };
+
+/* What is read must be sound, and survive being written. */
+static void read_set(lore_scope *scope, void *input) {
+    lore_set set =
+        lore_read(scope, *(lore_span *)input, (lore_read_options){.max_bytes = MAX_BYTES}).set;
+    for (const lore_cue *cue = set.cues; cue < set.cues + set.cue_count; cue++)
+        for (size_t i = 0; i < set.rows * cue->values.cols; i++)
+            if (cue->values.rows != set.rows || !__builtin_isfinite(cue->values.data[i]))
+                abort();
+    lore_infer_cell_kinds(&set);
+    lore_write_csv(scope, &set);
+    lore_write_npz(scope, &set);
+    lore_write_json(scope, &set);
+}
+
+/* A method, a path and a JSON object of parameters, on a line each. */
+static void read_request(lore_scope *scope, void *input) {
+    char *rest = lore_text(scope, ((lore_span *)input)->data, ((lore_span *)input)->size);
+    lore_request request = {.method = strsep(&rest, "\n")};
+    request.uri = rest ? strsep(&rest, "\n") : "";
+    lore_route_find(scope, &request);
+    lore_read_query(scope, &request);
+    if (rest)
+        lore_read_document(scope, &request, lore_span_of(rest));
+    lore_parameters_complete(scope, request.route->parameters, request.parameters);
+}
+
+/* The folder LORE_FUZZ_ALBUM has some pictures, and gets the input as its file of labels. */
+static void read_labels(lore_scope *scope, const char *file, const lore_span *input) {
+    const char *folder = getenv("LORE_FUZZ_ALBUM");
+    FILE *out = fopen(lore_format(scope, "%s/%s", folder, file), "we");
+    if (!out || fwrite(input->data, 1, input->size, out) != input->size || fclose(out) != 0)
+        abort();
+    album_open(scope, folder);
+}
+
+static void read_table(lore_scope *scope, void *input) {
+    read_labels(scope, "labels.csv", input);
+}
+
+static void read_vpc(lore_scope *scope, void *input) {
+    read_labels(scope, "label.txt", input);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    static void (*const PARSERS[])(lore_scope *, void *) = {read_set, read_request, read_table,
+                                                            read_vpc};
+    lore_budget budget = {.limit = (size_t)256 * MAX_BYTES};
+    lore_scope scope = {.budget = &budget};
+    lore_try(&scope, PARSERS[1 + lore_pick_word("request|labels|vpc", getenv("LORE_FUZZ"))],
+             &(lore_span){(const char *)data, size});
+    lore_release(&scope, NULL);
+    return 0;
+}

@@ -1,0 +1,56 @@
+"""Runs libFuzzer on each parser, from a few seeds and from what it has found before."""
+import gzip
+import json
+import os
+import subprocess
+
+import numpy as np
+import pytest
+from support.daemon import BUILD
+from support.simulate import csv, npy, npz, saved
+
+X, LABELS = np.arange(12.0).reshape(4, 3) / 4, ["a", "b", "Küche", "a"]
+CUES = {"cues": {"a": X.tolist()}, "spaces": {"a": "v1"}, "meta": {"pose": X.tolist()}}
+SEEDS = {
+    "npy": [
+        npy(X),
+        npy(np.asfortranarray(X, ">f2")),
+        npy(X[0].astype("i1")),
+        gzip.compress(npy(X)),
+    ],
+    "npz": [
+        npz(features=X, labels=LABELS, time=np.arange(4).astype("M8[ns]"), spaces=["v1"]),
+        saved(np.savez_compressed, X, labels=np.array(list("abcd"), "S")),
+    ],
+    "csv": [csv(X, LABELS), 'Title\n;x;y;yaw;a:0;"b"\r\n0;1;2;3;4,5;"6"\r\n', "# a b\n1 2\n3 4\n"],
+    "json": [json.dumps(CUES | {"labels": LABELS}), json.dumps(X.tolist()), '{"features":[1e3,2]}'],
+    "libsvm": ["+1 1:0.5 3:2 # note\n-1 qid:4 2:1\n"],
+    "request": [
+        "POST\n/v1/cluster?k=auto&source=a%20b&source=c&beta=1e-2&ordered=True",
+        'PATCH\n/v1/sources/x?site=\n{"relabel":[{"first_row":1}],"rename":{"a":"b"},"notes":null}',
+        'POST\n/v1/tokens\n{"name":"r","quota":"5GiB","role":"robot"}',
+    ],
+    "labels": ['file,label,x\n0/1.jpg,"a",1\n2,b,2\n', "t1.5_rA_x1_y2_a3.png CR\n"],
+    "vpc": ["0/\n2\n1 1 hall\n2\t2\tbath\n-1 -1 end\n1/\n9\n1 9 attic\n-1 -1 end"],
+}
+
+
+@pytest.mark.timeout(900)
+@pytest.mark.parametrize("parser", SEEDS)
+def test_parser(parser, tmp_path, length):
+    corpus = BUILD / "corpus" / parser
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, seed in enumerate(SEEDS[parser]):
+        (corpus / f"seed{number}").write_bytes(seed.encode() if isinstance(seed, str) else seed)
+    for name in ["0/1.jpg", "0/2.jpg", "1/1.jpg"] + ["t1.5_rA_x1_y2_a3.png"] * (parser == "labels"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).touch()
+    bound = length("-runs=10000", "-max_total_time=600")
+    options = (
+        f"{bound} -seed=1 -max_len=4096 -timeout=20 -close_fd_mask=2 -artifact_prefix={BUILD}/"
+    )
+    env = os.environ | {"LORE_FUZZ": parser, "LORE_FUZZ_ALBUM": str(tmp_path)}
+    done = subprocess.run([BUILD / "fuzz", corpus, *options.split()], env=env, capture_output=True)
+    report = done.stderr.decode(errors="replace")
+    print(report.splitlines()[-1])
+    assert done.returncode == 0, report[-5000:]

@@ -1,0 +1,182 @@
+/* Fails each allocation in turn, and checks that the work ends in an error or its usual result, and
+ * leaks nothing. Usage: starve client STRIDE, with LORE_URL set; or starve job STRIDE FOLDER. */
+#include "common/files.h"
+#include "common/random.h"
+#include "server/jobs/clustering.h"
+#include "server/learn/math/linalg.h"
+#include "server/store/runs.h"
+
+#include <errno.h>
+#include <lore.h>
+#include <sodium.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ROWS = 45, WIDTH = 6 };
+
+static long countdown = -1; /* allocations until the one that fails */
+static long live;
+
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+/* NOLINTBEGIN: these stand in for the C library's own. */
+#pragma GCC visibility push(default)
+void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
+void *__libc_memalign(size_t, size_t), __libc_free(void *);
+
+static bool may_allocate(void) {
+    if (countdown < 0 || countdown-- > 0)
+        return true;
+    errno = ENOMEM;
+    return false;
+}
+
+static void *counted(void *block) {
+    live += block != NULL;
+    return block;
+}
+
+void *malloc(size_t size) {
+    return may_allocate() ? counted(__libc_malloc(size)) : NULL;
+}
+
+void *calloc(size_t count, size_t size) {
+    return may_allocate() ? counted(__libc_calloc(count, size)) : NULL;
+}
+
+void *realloc(void *block, size_t size) {
+    return !block ? malloc(size) : may_allocate() ? __libc_realloc(block, size) : NULL;
+}
+
+int posix_memalign(void **block, size_t alignment, size_t size) {
+    return may_allocate() && (*block = counted(__libc_memalign(alignment, size))) ? 0 : ENOMEM;
+}
+
+void free(void *block) {
+    live -= block != NULL;
+    __libc_free(block);
+}
+#pragma GCC visibility pop
+/* NOLINTEND */
+#endif
+
+static float values[ROWS][WIDTH];
+static const char *labels[ROWS];
+static const char *folder;
+
+static void insist(bool sound, const char *what) {
+    if (!sound) {
+        (void)fprintf(stderr, "%s\n", what);
+        exit(1);
+    }
+}
+
+static bool give_frame(void *arg, const char *cue, lore_features *features) {
+    (void)arg, (void)cue;
+    *features = (lore_features){.values = values[1], .width = WIDTH};
+    return true;
+}
+
+static void use_client(long failing) {
+    lore_data data = {ROWS, {{.values = *values, .width = WIDTH}}, .labels = labels};
+    lore_result *run = NULL, *placed = NULL;
+    lore_guess guess = {0};
+    countdown = failing;
+    lore_client *client = lore_open(&(lore_options){.patience = 0.01, .deadline = 0.5});
+    lore_tracker *tracker = lore_tracker_open(client, "m", &(lore_tracker_options){.steady = true});
+    bool worked =
+        tracker && lore_share(client, "s", &data, LORE_WITH("site=a b")) == LORE_OK &&
+        lore_send(client, "PUT", "/v1/models/m?source=s", NULL, 0, NULL, NULL) == LORE_OK &&
+        lore_append(client, "targets/t", &data, NULL) == LORE_OK &&
+        lore_cluster(client, &data, LORE_WITH("k=3"), &run) == LORE_OK &&
+        lore_assign(client, run->run, &data, &placed) == LORE_OK &&
+        lore_track(tracker, give_frame, NULL, &guess) == LORE_OK;
+    insist(worked ? lore_same(guess.label, "b") && lore_same(run->label[2], "c") &&
+                        placed->rows == ROWS
+                  : failing >= 0 && (!tracker || *lore_last_error(client)),
+           lore_last_error(client));
+    lore_result_free(placed);
+    lore_result_free(run);
+    lore_tracker_close(tracker);
+    lore_close(client);
+}
+
+typedef struct {
+    lore_job job;
+    lore_batch batch;
+    long failing;
+} trial;
+
+static void cluster(lore_scope *scope, void *arg) {
+    const trial *t = arg;
+    lore_plan_clustering(scope, &t->job, t->batch.rows);
+    lore_do_clustering(scope, &t->job, &t->batch);
+}
+
+static void run_job(lore_scope *scope, void *arg) {
+    trial *t = arg;
+    lore_actor actor = {.name = LORE_ADMIN_NAME, .rank = LORE_ADMIN};
+    unlink(lore_format(scope, "%s/lore.db", folder));
+    lore_store *store = lore_store_open(scope, folder, NULL);
+    lore_set set = {.labels = labels};
+    lore_set_add_cue(scope, &set, "features", (lore_matrix){*values, ROWS, WIDTH});
+    lore_encoding rows = lore_encode(scope, &set);
+    lore_set_store(scope, store, &(lore_set_write){.name = {LORE_SOURCE, "s"}, .actor = &actor},
+                   &rows);
+    lore_engine *engine = lore_engine_new(scope, store, (lore_engine_options){1, 1, 1 << 30, 1});
+    t->job =
+        lore_job_new(scope, engine, &actor, "cluster",
+                     lore_json_pack(scope, "{sisisi}", "k", 3, "landmarks", 64, "shortlist", 6));
+    t->batch.rows = &set;
+
+    countdown = t->failing;
+    bool worked = lore_try(scope, cluster, t);
+    t->failing = countdown;
+    countdown = -1;
+    size_t runs = 0;
+    const json_t *run = json_array_get(
+        lore_runs_list(scope, store, lore_json_pack(scope, "{sisi}", "limit", 1, "offset", 0),
+                       &runs),
+        0);
+    insist(worked ? lore_json_get_number(json_object_get(run, "brief"), "accuracy") == 1
+                  : scope->error.code == LORE_NO_MEMORY && runs == 0,
+           scope->error.detail);
+    countdown = t->failing < 0 ? -1 : 1L << 40;
+}
+
+static void use_engine(long failing) {
+    lore_scope scope = {0};
+    insist(lore_try(&scope, run_job, &(trial){.failing = failing}), scope.error.detail);
+    lore_release(&scope, NULL);
+}
+
+static void start_blas(lore_scope *scope, void *unused) {
+    (void)unused;
+    lore_linalg_start(scope);
+}
+
+int main(int argc, char **argv) {
+    insist(argc > 2 && sodium_init() >= 0 && lore_try(&(lore_scope){0}, start_blas, NULL),
+           "See starve.c.");
+    void (*use)(long) = lore_same(argv[1], "job") ? use_engine : use_client;
+    folder = argv[3];
+    lore_random random = {0};
+    for (size_t i = 0; i < ROWS; i++) {
+        labels[i] = (const char *[]){"a", "b", "c"}[i % 3];
+        for (size_t j = 0; j < WIDTH; j++)
+            values[i][j] = (float)lore_random_unit(&random) + (j == i % 3 ? 9.F : 0.F);
+    }
+    use(-1); /* the libraries set themselves up */
+    long failures = 0, leaks = 0;
+    for (long failing = 0; countdown < 0; failing += strtol(argv[2], NULL, 10), failures++) {
+        long before = live;
+        use(failing);
+        if (live > before)
+            leaks += fprintf(stderr, "failing allocation %ld leaks %ld blocks\n", failing,
+                             live - before) > 0;
+    }
+    countdown = -1;
+    printf("%ld allocations failed in turn\n", failures - 1);
+    return leaks > 0;
+}
