@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory $(if $(findstring jobserver,$(shell echo $$MAK
 
 OPTIMISE := $(if $(SANITIZER),-O1,-O3) -g -fno-math-errno -fno-trapping-math -ffp-contract=fast
 # In GCC, jamming a kernel's loops keeps them scalar, and unique symbols cannot be made local.
-OPTIMISE += $(if $(findstring clang,$(CC)),,-fno-loop-unroll-and-jam -fno-gnu-unique)
+OPTIMISE += $(if $(findstring clang,$(CC)),-Wno-pass-failed,-fno-loop-unroll-and-jam -fno-gnu-unique)
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow $(WERROR)
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all
 SANITIZE_fuzzer := $(SANITIZE_address) -fsanitize=fuzzer-no-link

@@ -47,7 +47,8 @@ static void parse_type(lore_scope *scope, lore_npy *array, const char *descr) {
                  : strchr("US", array->kind) ? size > 0 && size <= LORE_MAX_TEXT
                                              : word && strchr("iubMm", array->kind);
     if (!known)
-        refuse(scope, array, "has a type that is neither a number nor a short string");
+        refuse(scope, array,
+               "has a type that is neither a number nor a text of up to 4096 characters");
 }
 
 static void parse_shape(lore_scope *scope, lore_npy *array, const char *shape) {

@@ -40,7 +40,7 @@ static const char *expectation(lore_scope *scope, const lore_parameter *p) {
         return "an object, in a JSON body";
     default:
         return lore_format(scope, "a text of at most %.0f bytes",
-                           p->most ? p->most : LORE_MAX_NAME);
+                           p->most > 0 ? p->most : LORE_MAX_NAME);
     }
 }
 
