@@ -5,6 +5,7 @@
 #include "common/number.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { MAX_DEPTH = 64 };
 
@@ -21,12 +22,20 @@ static void release(void *scope, void *block) {
 }
 
 const char *lore_json_events(lore_scope *scope, lore_span input, const yajl_callbacks *events,
-                             void *arg) {
+                             lore_json_shortcut *shortcut, void *arg) {
     yajl_handle parser =
         yajl_alloc(events, &(yajl_alloc_funcs){allocate, reallocate, release, scope}, arg);
-    bool sound =
-        yajl_parse(parser, (const unsigned char *)input.data, input.size) == yajl_status_ok;
-    size_t at = yajl_get_bytes_consumed(parser);
+    bool sound = true;
+    size_t at = 0;
+    while (sound && at < input.size) {
+        const char *bracket = shortcut ? memchr(input.data + at, '[', input.size - at) : NULL;
+        size_t end = bracket ? (size_t)(bracket + 1 - input.data) : input.size;
+        sound =
+            yajl_parse(parser, (const unsigned char *)input.data + at, end - at) == yajl_status_ok;
+        at = sound ? end : at + yajl_get_bytes_consumed(parser);
+        if (sound && bracket)
+            at += shortcut(arg, (lore_span){input.data + at, input.size - at});
+    }
     if (sound && yajl_complete_parse(parser) == yajl_status_ok) {
         yajl_free(parser);
         return NULL;
@@ -130,7 +139,7 @@ json_t *lore_json_parse(lore_scope *scope, lore_span text) {
                                           .yajl_end_array = on_end};
     builder b = {.scope = scope, .open = {lore_json_array(scope)}};
     lore_mark mark = lore_scope_mark(scope);
-    const char *flaw = lore_json_events(scope, text, &EVENTS, &b);
+    const char *flaw = lore_json_events(scope, text, &EVENTS, NULL, &b);
     if (flaw)
         lore_raise(scope, LORE_BAD_DATA, "%s", flaw);
     lore_release(scope, mark);

@@ -2,12 +2,13 @@
 #include "common/formats/csv_layout.h"
 
 #include "common/number.h"
+#include "common/parallel.h"
 #include "common/sizes.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MAX_PARTS = LORE_MAX_CUES + LORE_MAX_META + 1 };
+enum { MAX_PARTS = LORE_MAX_CUES + LORE_MAX_META + 1, BLOCK = 128 << 10, BLOCKS = 64 };
 
 /* The columns that make up one cue or meta column, or the labels. */
 typedef struct {
@@ -29,7 +30,8 @@ typedef struct {
     lore_csv_layout layout;
     part parts[MAX_PARTS];
     size_t part_count, rows;
-    char decimal; /* 0 while either may turn up */
+    size_t widest, share; /* the widest part, and the bytes that it may take */
+    char decimal;         /* 0 while either may turn up */
     sighting point, comma;
 } table;
 
@@ -155,27 +157,104 @@ static void add_row(table *t, const lore_record *record) {
     t->rows++;
 }
 
+static void read_rows(lore_scope *scope, void *arg) {
+    table *t = arg;
+    t->scope = scope;
+    for (lore_record record; lore_records_next(scope, &t->layout.rows, &record);)
+        if (!is_no_row(t, &record)) {
+            lore_check_shape(scope, "CSV", t->rows + 1, t->widest, t->share);
+            check_width(t, &record);
+            add_row(t, &record);
+        }
+}
+
+/* Some whole lines, and a scope that outlives the task that reads them. */
+typedef struct {
+    table table;
+    lore_scope scope;
+} block;
+
+static void release_block(void *arg) {
+    lore_release(&((block *)arg)->scope, NULL);
+}
+
+static void read_block(lore_scope *scope, void *blocks, size_t number, size_t end) {
+    block *b = (block *)blocks + number;
+    (void)end;
+    if (!lore_try(&b->scope, read_rows, &b->table))
+        lore_reraise(scope, &b->scope.error);
+}
+
+static void join_block(table *t, block *b) {
+    const table *own = &b->table;
+    lore_check_shape(t->scope, "CSV", t->rows += own->rows, t->widest, t->share);
+    for (size_t i = 0; i < t->part_count; i++) {
+        lore_buffer_add(t->scope, &t->parts[i].items, own->parts[i].items.data,
+                        own->parts[i].items.size);
+        lore_drop(&b->scope, own->parts[i].items.data);
+    }
+    t->point = own->point.line && !t->point.certain ? own->point : t->point;
+    t->comma = own->comma.line && !t->comma.certain ? own->comma : t->comma;
+}
+
+/* Blocks do not know their line numbers, so what this raises is not for users. */
+static void read_in_parallel(lore_scope *scope, void *arg) {
+    table whole = *(table *)arg;
+    lore_records rest = whole.layout.rows;
+    size_t step = lore_max(BLOCK, rest.rest.size / BLOCKS), count = 0;
+    block *blocks = lore_new(scope, block, rest.rest.size / step + 1);
+    for (; rest.rest.size; count++) {
+        const char *start = rest.rest.data;
+        size_t passed = lore_min(step, rest.rest.size);
+        rest.rest = (lore_span){start + passed, rest.rest.size - passed};
+        lore_records_line(&rest);
+        blocks[count] = (block){whole, {.budget = scope->budget}};
+        blocks[count].table.layout.rows.rest.data = start;
+        blocks[count].table.layout.rows.rest.size = (size_t)(rest.rest.data - start);
+        lore_defer(scope, release_block, &blocks[count]);
+    }
+    lore_parallel(scope, count, 1, read_block, blocks);
+    for (size_t i = 0; i < whole.part_count; i++) {
+        size_t size = 0;
+        for (size_t b = 0; b < count; b++)
+            size += blocks[b].table.parts[i].items.size;
+        lore_buffer_reserve(scope, &whole.parts[i].items, size);
+    }
+    for (size_t b = 0; b < count; b++)
+        join_block(&whole, &blocks[b]);
+    check_decimal_mark(&whole);
+    *(table *)arg = whole;
+}
+
+/* Can the text be cut at any line break? Not if one may stand within quotes. */
+static bool is_divisible(lore_records lines) {
+    bool quoted = memchr(lines.rest.data, '"', lines.rest.size);
+    for (size_t quotes = 0; quoted && lines.rest.size;) {
+        lore_span line = lore_records_line(&lines);
+        for (size_t i = 0; i < line.size; i++)
+            quotes += line.data[i] == '"';
+        if (quotes % 2)
+            return false;
+    }
+    return true;
+}
+
 void lore_read_csv(lore_scope *scope, lore_span input, lore_reading *reading) {
     reading->format = "csv";
     table t = {.scope = scope,
                .layout = lore_csv_find_layout(scope, input, reading),
                .decimal = reading->options.decimal};
     group_columns(&t);
-    size_t floats = 0, widest = 0;
+    size_t floats = 0, max_bytes = reading->options.max_bytes;
     for (const part *p = t.parts; p < t.parts + t.part_count; p++) {
         floats += p->role == LORE_FEATURES ? p->width : 0;
-        widest = lore_max(widest, p->width);
+        t.widest = lore_max(t.widest, p->width);
     }
-    size_t share =
-        floats > widest ? reading->options.max_bytes / floats * widest : reading->options.max_bytes;
+    t.share = floats > t.widest ? max_bytes / floats * t.widest : max_bytes;
 
-    lore_record record;
-    while (lore_records_next(scope, &t.layout.rows, &record))
-        if (!is_no_row(&t, &record)) {
-            lore_check_shape(scope, "CSV", t.rows + 1, widest, share);
-            check_width(&t, &record);
-            add_row(&t, &record);
-        }
+    if (input.size < 2 * (size_t)BLOCK || !is_divisible(t.layout.rows) ||
+        !lore_try(scope, read_in_parallel, &t))
+        read_rows(scope, &t);
     check_decimal_mark(&t);
 
     lore_array arrays[MAX_PARTS];

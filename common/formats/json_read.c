@@ -3,6 +3,7 @@
 
 #include "common/json_events.h"
 #include "common/number.h"
+#include "common/sizes.h"
 
 #include <math.h>
 #include <string.h>
@@ -25,7 +26,7 @@ typedef struct {
     lore_array *array;
     lore_buffer floats, cells;
     size_t col;
-    bool numeric;
+    bool numeric, opened; /* has a list begun since the last shortcut? */
 } parser;
 
 _Noreturn static void refuse_layout(const parser *p, const char *what) {
@@ -148,6 +149,7 @@ static int on_list(void *arg) {
     else
         p->array->flat = false;
     p->col = 0;
+    p->opened = true;
     return 1;
 }
 
@@ -168,6 +170,35 @@ static int on_list_end(void *arg) {
     return 1;
 }
 
+static const char *skip_spaces(const char *at, const char *end) {
+    while (at < end && (*at == ' ' || *at == '\n' || *at == '\r' || *at == '\t'))
+        at++;
+    return at;
+}
+
+/* Reads a row of nothing but sound numbers in one go. Any other is left to the events. */
+static size_t read_plain_row(void *arg, lore_span rest) {
+    parser *p = arg;
+    bool fresh = p->opened && p->numeric && p->lists == 2;
+    p->opened = false;
+    const char *end = fresh ? memchr(rest.data, ']', rest.size) : NULL, *at = rest.data;
+    if (!end)
+        return 0;
+    size_t before = p->floats.size, count = 0,
+           most = lore_min((size_t)(end - at) / 2 + 1, LORE_MAX_WIDTH);
+    float *row = lore_buffer_extend(p->scope, &p->floats, most * sizeof *row);
+    for (p->floats.size = before; count < most; at++) {
+        at = lore_scan_float(skip_spaces(at, end), end, '.', &row[count]);
+        if (!at || !isfinite(row[count++]) || *(at = skip_spaces(at, end)) != ',')
+            break;
+    }
+    if (at != end || !count || !isfinite(row[count - 1]) || end[-1] == ',')
+        return 0;
+    p->floats.size += count * sizeof *row;
+    p->col = count;
+    return (size_t)(end - rest.data);
+}
+
 static void parse(parser *p, lore_span input) {
     static const yajl_callbacks EVENTS = {
         .yajl_null = on_null,
@@ -180,7 +211,7 @@ static void parse(parser *p, lore_span input) {
         .yajl_start_array = on_list,
         .yajl_end_array = on_list_end,
     };
-    const char *flaw = lore_json_events(p->scope, input, &EVENTS, p);
+    const char *flaw = lore_json_events(p->scope, input, &EVENTS, read_plain_row, p);
     if (flaw && p->lists == 2)
         flaw = lore_format(p->scope, "%s (row %zu, column %zu, counting from 0)", flaw,
                            p->array->rows, p->col);

@@ -1,6 +1,8 @@
 #include "common/formats/npy.h"
 
+#include "common/kernels/simd.h"
 #include "common/number.h"
+#include "common/parallel.h"
 #include "common/sizes.h"
 
 #include <inttypes.h>
@@ -159,29 +161,53 @@ static inline __attribute__((always_inline)) void convert_row(lore_npy array, si
         }
 }
 
-static float *convert(lore_scope *scope, const lore_npy *array) {
-    lore_matrix out = lore_matrix_new(scope, array->rows, array->cols);
-    for (size_t i = 0; i < out.rows; i++)
-        switch (array->item_size) {
-        case 1:
-            convert_row(*array, i, 1, lore_row(out, i));
-            break;
-        case 2:
-            convert_row(*array, i, 2, lore_row(out, i));
-            break;
-        case 4:
-            convert_row(*array, i, 4, lore_row(out, i));
-            break;
-        case 8:
-            convert_row(*array, i, 8, lore_row(out, i));
-            break;
-        default:
-            convert_row(*array, i, sizeof(long double), lore_row(out, i));
-        }
-    return out.data;
+static bool is_native(const lore_npy *array) {
+    return array->kind == 'f' && array->item_size == sizeof(float) && !array->swapped &&
+           !array->fortran;
 }
 
-static size_t first_not_finite(const float *values, size_t count) {
+typedef struct {
+    const lore_npy *array;
+    lore_matrix out;
+} conversion;
+
+static void convert_rows(lore_scope *scope, void *arg, size_t first, size_t end) {
+    const conversion *c = arg;
+    const lore_npy *array = c->array;
+    (void)scope;
+    if (is_native(array)) {
+        memcpy(lore_row(c->out, first), item_at(array, first, 0),
+               (end - first) * array->cols * sizeof(float));
+        return;
+    }
+    for (size_t i = first; i < end; i++)
+        switch (array->item_size) {
+        case 1:
+            convert_row(*array, i, 1, lore_row(c->out, i));
+            break;
+        case 2:
+            convert_row(*array, i, 2, lore_row(c->out, i));
+            break;
+        case 4:
+            convert_row(*array, i, 4, lore_row(c->out, i));
+            break;
+        case 8:
+            convert_row(*array, i, 8, lore_row(c->out, i));
+            break;
+        default:
+            convert_row(*array, i, sizeof(long double), lore_row(c->out, i));
+        }
+}
+
+static float *convert(lore_scope *scope, const lore_npy *array) {
+    conversion c = {array, lore_matrix_new(scope, array->rows, array->cols)};
+    lore_parallel(scope, array->rows, 1 + (1 << 19) / (array->cols + 1), convert_rows, &c);
+    return c.out.data;
+}
+
+typedef float loose_float __attribute__((aligned(1), may_alias));
+
+LORE_SIMD static size_t first_not_finite(const loose_float *values, size_t count) {
     enum { BLOCK = 4096 };
     for (size_t first = 0; first < count; first += BLOCK) {
         size_t end = lore_min(first + BLOCK, count);
@@ -212,15 +238,15 @@ static const char *number_text(lore_scope *scope, const lore_npy *array, const c
     return lore_keep(scope, text);
 }
 
-float *lore_npy_floats(lore_scope *scope, const lore_npy *array, size_t max_bytes) {
+float *lore_npy_floats(lore_scope *scope, const lore_npy *array, const lore_read_options *options) {
     if (!strchr("fiub", array->kind))
         refuse(scope, array,
                "holds no numbers. If it is the labels or a meta column, name it with "
                "label_column= or meta=");
     lore_check_shape(scope, lore_excerpt(scope, lore_span_of(array->name)), array->rows,
-                     array->cols, max_bytes);
-    bool usable = array->kind == 'f' && array->item_size == sizeof(float) && !array->swapped &&
-                  !array->fortran && (uintptr_t)array->items % sizeof(float) == 0;
+                     array->cols, options->max_bytes);
+    bool usable =
+        is_native(array) && (options->bytes_only || (uintptr_t)array->items % sizeof(float) == 0);
     float *values = usable ? (float *)array->items : convert(scope, array);
     size_t count = array->rows * array->cols, bad = first_not_finite(values, count);
     if (bad < count) {
@@ -268,6 +294,6 @@ void lore_read_npy(lore_scope *scope, lore_span input, lore_reading *reading) {
                         .flat = npy.dims == 1,
                         .rows = npy.rows,
                         .cols = npy.cols,
-                        .values = lore_npy_floats(scope, &npy, reading->options.max_bytes)};
+                        .values = lore_npy_floats(scope, &npy, &reading->options)};
     lore_assemble(scope, &array, 1, reading);
 }

@@ -1,6 +1,7 @@
 /* Reads .npz: a ZIP archive with an .npy file for each array. */
 #include "common/formats/npy.h"
 
+#include <libdeflate.h>
 #include <string.h>
 #include <zip.h>
 
@@ -26,7 +27,13 @@ static void finish_error(void *error) {
     zip_error_fini(error);
 }
 
-static zip_t *open_archive(lore_scope *scope, lore_span input) {
+typedef struct {
+    zip_t *zip;
+    zip_source_t *source;
+    lore_span bytes;
+} package;
+
+static package open_archive(lore_scope *scope, lore_span input) {
     zip_error_t *error = lore_defer(scope, finish_error, lore_new(scope, zip_error_t, 1));
     zip_source_t *source = zip_source_buffer_create(input.data, input.size, 0, error);
     zip_t *archive = source ? zip_open_from_source(source, ZIP_RDONLY, error) : NULL;
@@ -34,7 +41,22 @@ static zip_t *open_archive(lore_scope *scope, lore_span input) {
         zip_source_free(source);
         refuse_archive(scope, error);
     }
-    return lore_defer(scope, discard_archive, archive);
+    return (package){lore_defer(scope, discard_archive, archive), source, input};
+}
+
+/* An entry that is not compressed needs no copy. Reading its first byte shows where it starts, and
+ * the checksum confirms that. */
+static const char *find_in_place(const package *p, const zip_stat_t *stat) {
+    zip_file_t *entry =
+        stat->comp_method == ZIP_CM_STORE ? zip_fopen_index(p->zip, stat->index, 0) : NULL;
+    if (!entry)
+        return NULL;
+    size_t start =
+        zip_fread(entry, &(char){0}, 1) == 1 ? (size_t)zip_source_tell(p->source) - 1 : SIZE_MAX;
+    zip_fclose(entry);
+    bool found = start < p->bytes.size && stat->size <= p->bytes.size - start &&
+                 libdeflate_crc32(0, p->bytes.data + start, stat->size) == stat->crc;
+    return found ? p->bytes.data + start : NULL;
 }
 
 static lore_span inflate_entry(lore_scope *scope, zip_t *archive, const zip_stat_t *stat) {
@@ -87,15 +109,15 @@ static size_t list_arrays(lore_scope *scope, zip_t *archive, size_t max_bytes, z
 }
 
 static lore_array decode(lore_scope *scope, const lore_npy *npy, lore_role role,
-                         size_t *bytes_left) {
+                         lore_read_options *left) {
     lore_array array = {npy->name, role, npy->dims < 2, npy->rows, npy->cols, NULL, NULL};
     if (lore_same(npy->name, "spaces"))
         array.role = LORE_SPACES;
     else if (npy->dims == 0 && role != LORE_LABELS) /* a note, such as version=3 */
         array.role = LORE_IGNORED;
     if (array.role == LORE_FEATURES) {
-        array.values = lore_npy_floats(scope, npy, *bytes_left);
-        *bytes_left -= npy->rows * npy->cols * sizeof(float);
+        array.values = lore_npy_floats(scope, npy, left);
+        left->max_bytes -= npy->rows * npy->cols * sizeof(float);
     } else if (array.role != LORE_IGNORED) {
         array.cells = lore_npy_cells(scope, npy);
         if (role == LORE_LABELS && npy->kind == 'f')
@@ -107,22 +129,24 @@ static lore_array decode(lore_scope *scope, const lore_npy *npy, lore_role role,
 
 void lore_read_npz(lore_scope *scope, lore_span input, lore_reading *reading) {
     reading->format = "npz";
-    zip_t *archive = open_archive(scope, input);
+    package archive = open_archive(scope, input);
     zip_stat_t stats[MAX_ENTRIES];
     const char *names[MAX_ENTRIES];
-    size_t bytes_left = reading->options.max_bytes;
-    size_t count = list_arrays(scope, archive, bytes_left, stats, names);
+    lore_read_options left = reading->options;
+    size_t count = list_arrays(scope, archive.zip, left.max_bytes, stats, names);
     const lore_role *roles = lore_roles(scope, &reading->options, names, count);
 
     lore_array arrays[MAX_ENTRIES];
     for (size_t i = 0; i < count; i++) {
-        lore_span file = inflate_entry(scope, archive, &stats[i]);
+        const char *in_place = find_in_place(&archive, &stats[i]);
+        lore_span file = in_place ? (lore_span){in_place, stats[i].size}
+                                  : inflate_entry(scope, archive.zip, &stats[i]);
         bool unnamed = lore_same(names[i], "arr_0") && roles[i] == LORE_FEATURES;
         lore_npy npy = lore_npy_open(scope, unnamed ? LORE_DEFAULT_CUE : names[i], file);
-        arrays[i] = decode(scope, &npy, roles[i], &bytes_left);
-        if ((const char *)arrays[i].values != npy.items)
+        arrays[i] = decode(scope, &npy, roles[i], &left);
+        if (!in_place && (const char *)arrays[i].values != npy.items)
             lore_drop(scope, file.data);
     }
-    lore_drop(scope, archive);
+    lore_drop(scope, archive.zip);
     lore_assemble(scope, arrays, count, reading);
 }

@@ -16,6 +16,7 @@ typedef struct {
     char decimal;       /* '.', ',' or 0 to find out */
     size_t width;       /* of LIBSVM rows; 0 for the largest index */
     size_t max_bytes;   /* that the input may unpack to */
+    bool bytes_only;    /* the floats will only be stored, so they may lie at any address */
 } lore_read_options;
 
 typedef struct {

@@ -66,7 +66,7 @@ void api_list_sets(lore_scope *scope, lore_request *request) {
 
 static void store_body(lore_scope *scope, lore_request *request, const lore_set_write *write) {
     const json_t *record = lore_earlier_answer(scope, request);
-    lore_reading reading = lore_read_body(scope, request);
+    lore_reading reading = lore_read_body_to_store(scope, request);
     if (!record) {
         lore_encoding rows = lore_encode(scope, &reading.set);
         record = lore_set_store(scope, request->store, write, &rows);

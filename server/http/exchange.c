@@ -109,9 +109,11 @@ static void take_piece(lore_scope *scope, void *arg) {
     size_t announced = lore_announced_size(&e->request);
     lore_check_body_size(scope, &e->request, e->received);
     if (e->received >= body->capacity && announced) {
+        size_t room = announced; /* counted down, so that the last move is of little */
+        while (room > lore_max(FIRST_ROOM, GROWTH * e->received))
+            room = lore_pieces(room, GROWTH);
         lore_buffer larger = {0};
-        lore_buffer_reserve(scope, &larger,
-                            lore_min(announced, lore_max(FIRST_ROOM, GROWTH * e->received)) + 1);
+        lore_buffer_reserve(scope, &larger, room + 1);
         lore_buffer_add(scope, &larger, body->data, body->size);
         lore_drop(scope, body->data);
         *body = larger;

@@ -17,7 +17,7 @@ bool lore_prefers_async(const lore_request *request) {
     return preference && strcasestr(preference, "respond-async");
 }
 
-lore_reading lore_read_body(lore_scope *scope, const lore_request *request) {
+static lore_reading read_body(lore_scope *scope, const lore_request *request, bool bytes_only) {
     const json_t *p = request->parameters, *meta = json_object_get(p, "meta");
     int decimal = lore_pick_word("point|comma", lore_json_get_text(p, "decimal"));
     lore_read_options options = {
@@ -27,7 +27,8 @@ lore_reading lore_read_body(lore_scope *scope, const lore_request *request) {
         .header = (lore_choice)lore_pick_word(LORE_CHOICES, lore_json_get_text(p, "header")),
         .decimal = "\0.,"[decimal + 1],
         .width = lore_json_get_count(p, "width"),
-        .max_bytes = request->server->config->max_body};
+        .max_bytes = request->server->config->max_body,
+        .bytes_only = bytes_only};
     lore_crew_join(scope, request->engine->crew);
     lore_reading reading = lore_read(scope, lore_buffer_span(request->body), options);
     lore_crew_leave(scope);
@@ -35,6 +36,14 @@ lore_reading lore_read_body(lore_scope *scope, const lore_request *request) {
         lore_set_tag(scope, &reading.set, json_string_value(space));
     lore_check_codebooks(scope, request->store, &reading.set);
     return reading;
+}
+
+lore_reading lore_read_body(lore_scope *scope, const lore_request *request) {
+    return read_body(scope, request, false);
+}
+
+lore_reading lore_read_body_to_store(lore_scope *scope, const lore_request *request) {
+    return read_body(scope, request, true);
 }
 
 json_t *lore_earlier_answer(lore_scope *scope, const lore_request *request) {

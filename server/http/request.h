@@ -39,6 +39,9 @@ bool lore_prefers_async(const lore_request *request);
 /* The body as a descriptor set, under the parameters that say how to read it. */
 lore_reading lore_read_body(lore_scope *scope, const lore_request *request);
 
+/* The same, for nothing but lore_encode. */
+lore_reading lore_read_body_to_store(lore_scope *scope, const lore_request *request);
+
 /* The answer that this very request got before under its Idempotency-Key, or NULL. */
 json_t *lore_earlier_answer(lore_scope *scope, const lore_request *request);
 

@@ -1,6 +1,7 @@
 /* The SQLite driver. One connection does all writes and checkpoints. */
 #include "server/store/driver.h"
 
+#include "common/clock.h"
 #include "common/files.h"
 
 #include <errno.h>
@@ -14,6 +15,8 @@
 
 enum { STATEMENTS = 256, PAGE = 65536, VACUUM_PAGES = 256 };
 
+static const double QUIET_SECONDS = 0.2;
+
 /* Checkpoints are left to quiet moments, until the log reaches 256 MiB. */
 static const char WRITER_SETTINGS[] =
     "PRAGMA page_size = 65536; PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON;"
@@ -25,14 +28,15 @@ static const char READER_SETTINGS[] =
     "PRAGMA query_only = ON; PRAGMA cache_size = 64; PRAGMA temp_store = MEMORY";
 
 typedef struct {
-    const char *folder, *file;
+    const char *folder, *file, *log;
     int lock;
 } database;
 
 typedef struct {
     const database *database;
     sqlite3 *handle;
-    sql_mode mode; /* of the last write */
+    sql_mode mode;  /* of the last write */
+    double written; /* and when that was */
     const char *texts[STATEMENTS];
     sqlite3_stmt *statements[STATEMENTS];
 } connection;
@@ -53,6 +57,7 @@ static void *open_folder(lore_scope *scope, const char *folder, lore_store *stor
     database *d = lore_new(scope, database, 1);
     *d =
         (database){folder, lore_format(scope, "%s/lore.db", folder),
+                   lore_format(scope, "%s/lore.db-wal", folder),
                    *lore_own_file(scope, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder)};
     if (flock(d->lock, LOCK_EX | LOCK_NB) != 0)
         lore_raise(scope, LORE_CONFLICT, "Another lored is using %s. Stop it first.", folder);
@@ -180,9 +185,17 @@ static void begin(lore_scope *scope, void *arg, sql_mode mode, const char *subje
     run(scope, c, mode == SQL_READ ? SQL("BEGIN") : SQL("BEGIN IMMEDIATE"), NULL, NULL);
 }
 
-static void commit(lore_scope *scope, void *c, unsigned bells) {
+/* The disk starts on staged chunks at once, which leaves the durable commit less to wait for. */
+static void commit(lore_scope *scope, void *arg, unsigned bells) {
+    connection *c = arg;
     (void)bells;
     run(scope, c, SQL("COMMIT"), NULL, NULL);
+    c->written = lore_seconds();
+    int log = c->mode == SQL_SCRATCH ? open(c->database->log, O_RDONLY | O_CLOEXEC) : -1;
+    if (log >= 0) { /* SQLite keeps no lock on this file that closing it could drop */
+        sync_file_range(log, 0, 0, SYNC_FILE_RANGE_WRITE);
+        close(log);
+    }
 }
 
 static bool reset(void *arg) {
@@ -197,6 +210,8 @@ static bool reset(void *arg) {
 /* Moves the log into the file, and gives free pages back once they are a quarter of it. */
 static bool tidy(lore_scope *scope, void *arg) {
     connection *c = arg;
+    if (lore_seconds() < c->written + QUIET_SECONDS)
+        return false;
     sqlite3_wal_checkpoint_v2(c->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
     int64_t unused = number(scope, c, SQL("PRAGMA freelist_count"));
     if (unused < VACUUM_PAGES || 4 * unused < number(scope, c, SQL("PRAGMA page_count")))

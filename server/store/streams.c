@@ -9,7 +9,7 @@
 
 enum {
     CHUNK = 1 << 20,
-    BATCH = 16,               /* chunks in a transaction */
+    BATCH = 8,                /* chunks in a transaction */
     STAGING_MS = 3600 * 1000, /* after which a dead daemon's staged streams are garbage */
 };
 

@@ -155,3 +155,13 @@ def test_option_settles_an_ambiguous_number(api, decimal, value):
         assert loaded(api.get("/v1/targets/t/rows"))["features"][0, 0] == np.float32(value)
     else:
         assert reply.status == 422
+
+
+def test_large_table_reads_like_a_small_one(api):
+    x, labels = frames(4000, width=30)
+    for kitchen in "kitchen", '"kit, chen"', '"kit\nchen"':
+        back = stored(api, csv(x, labels).replace("kitchen", kitchen))
+        assert np.array_equal(back["features"], x)
+        assert list(back["labels"]) == [y.replace("kitchen", kitchen.strip('"')) for y in labels]
+    x[3456, 7] = np.nan
+    assert "Line 3458 (row 3457), column 8" in api.refused("PUT", "/v1/targets/u", csv(x))["detail"]

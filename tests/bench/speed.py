@@ -239,27 +239,23 @@ def papers_method():
 
 @section
 def storing():
-    def write_raw():
-        with open(daemon.folder / "raw", "wb") as file:
+    def write_raw(name):
+        with open(daemon.folder / name, "wb") as file:
             file.write(body)
             os.fsync(file.fileno())
 
+    def timed(work, name):
+        time.sleep(1.5)  # for the last checkpoint
+        np.ones(150_000_000, "f")  # a virtual machine is slow to touch memory that has lain free
+        start = time.perf_counter()
+        work(name)
+        return time.perf_counter() - start
+
     for mib in 1, 10, 100:
         with Daemon(checked=False) as daemon:
-            body, names = npz(features=frames(256 * mib, width=1024)[0]), iter(range(99))
-            ours = np.median(
-                [
-                    time.sleep(1)
-                    or seconds(lambda: daemon.api.put(f"/v1/targets/{next(names)}", body), 1)
-                    for _ in range(5)
-                ]
-            )
-            theirs = np.median(
-                [
-                    (daemon.folder / "raw").unlink(True) or time.sleep(0.3) or seconds(write_raw, 1)
-                    for _ in range(5)
-                ]
-            )
+            body = npz(features=frames(256 * mib, width=1024)[0])
+            ways = lambda name: daemon.api.put(f"/v1/targets/{name}", body), write_raw
+            ours, theirs = np.median([[timed(way, name) for way in ways] for name in "abcde"], 0)
             report(f"Store a {mib} MiB .npz", ours, "write and fsync", theirs)
 
 
