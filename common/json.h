@@ -43,7 +43,7 @@ json_t *lore_json_copy(lore_scope *scope, json_t *to, const json_t *from, const 
 /* A loop over an array, which may be NULL. Within it, NAME_at is the item's position. */
 #define LORE_EACH(name, array)                                                                     \
     json_t *name = NULL;                                                                           \
-    for (size_t name##_at = 0; (name = json_array_get(array, name##_at)); name##_at++)
+    for (size_t name##_at = 0; ((name) = json_array_get(array, name##_at)); name##_at++)
 
 json_t *lore_json_parse(lore_scope *scope, lore_span text);
 char *lore_json_print(lore_scope *scope, const json_t *value);

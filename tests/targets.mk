@@ -1,4 +1,4 @@
-# Tests and benchmarks. docs/testing.md describes each target.
+# Tests and benchmarks. docs/reliability.md describes each target.
 
 PYTHON ?= /usr/bin/python3
 programs = $(patsubst %.c,$(BUILD)/%,$(wildcard $(1)/*.c))
@@ -18,3 +18,68 @@ $(EXAMPLES): $(BUILD)/examples/%: $(BUILD)/client/examples/%.o $(BUILD)/liblore-
 
 $(BUILD)/fuzz: $(BUILD)/tests/fuzz/parsers.o $(BUILD)/server.a $(CLI_PARTS)
 	$(SAY)$(LINK) -fsanitize=fuzzer $^ $(SERVER_LIBS) $(CLI_LIBS) -o $@
+
+test:
+	@deploy/install-deps build test fuzz deb
+	@MAKEFLAGS= PYTHON=$(PYTHON) tests/run
+
+.PHONY: soak soak-threads fuzz bench test-arm
+soak:
+	@deploy/install-deps build test
+	@$(MAKE) -s test-programs
+	$(PYTHON) -m pytest --long -rP tests/faults $(if $(ONLY),-k '$(ONLY)')
+
+soak-threads:
+	@deploy/install-deps build test
+	@$(MAKE) -s SANITIZER=thread build/thread/lored
+	LORE_BUILD=build/thread $(PYTHON) -m pytest --long -rP tests/faults/test_load.py
+
+fuzz:
+	@deploy/install-deps build test fuzz
+	@$(MAKE) -s SANITIZER=fuzzer CC=clang CXX=clang++ build/fuzzer/fuzz
+	LORE_BUILD=build/fuzzer $(PYTHON) -m pytest --long -rP -n auto tests/fuzz $(if $(ONLY),-k '$(ONLY)')
+
+bench:
+	@deploy/install-deps build test bench
+	@$(MAKE) -s test-programs
+	@PYTHONPATH=tests $(PYTHON) tests/bench/speed.py $(ONLY)
+
+test-arm:
+	@deploy/install-deps build test cross
+	@$(MAKE) -s all $(BUILD)/buildings
+	+@tests/arm/build
+	$(PYTHON) -m pytest -rP tests/arm
+
+# Linters see all code; type checks see the source alone.
+files = $(shell find $(1) -name '$(2)')
+C_FOLDERS := common server client demo tests
+TIDIED := $(patsubst %,$(BUILD)/tidy/%.ok,$(call files,$(C_FOLDERS),*.c) $(call files,common,*.cc))
+
+.PHONY: lint lint-format lint-tidy lint-warnings lint-shell lint-python lint-js lint-types
+lint: lint-format lint-tidy lint-warnings lint-shell lint-python lint-js lint-types
+
+lint-format:
+	clang-format --dry-run -Werror $(call files,$(C_FOLDERS),*.[ch]) $(call files,common,*.cc)
+
+lint-tidy: $(TIDIED)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(call files,$(C_FOLDERS),*.h)
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(DEFINES) -std=$(if $(filter %.cc,$<),c++17,c17) >$@.log 2>&1 || { cat $@.log; false; }
+	@touch $@
+
+lint-warnings:
+	$(MAKE) BUILD=build/strict WERROR=-Werror CFLAGS=-O0 all build/strict/buildings
+
+lint-shell:
+	shellcheck .ci/run demo/run deploy/install-deps tests/run tests/arm/build
+
+lint-python:
+	black --quiet --check --diff tests
+	flake8 tests
+
+lint-js:
+	npx eslint .
+	npx prettier --log-level warn --check server/console schema/openapi.json *.js
+
+lint-types:
+	npx tsc --checkJs

@@ -34,11 +34,11 @@ static double item(const void *data, enum matio_types type, size_t at) {
         AS(DOUBLE, double);
         AS(SINGLE, float);
         AS(INT8, int8_t);
+    case MAT_T_UTF8:
         AS(UINT8, uint8_t);
-        AS(UTF8, uint8_t);
         AS(INT16, int16_t);
+    case MAT_T_UTF16:
         AS(UINT16, uint16_t);
-        AS(UTF16, uint16_t);
         AS(INT32, int32_t);
         AS(UINT32, uint32_t);
         AS(INT64, int64_t);

@@ -50,7 +50,12 @@ typedef struct {
 static lore_cue extract_cue(lore_scope *scope, void *arg, const char *name, lore_rows one) {
     const step *s = arg;
     lore_features features = {0};
-    if (!s->extract(s->arg, name, &features) || !features.values)
+    lore_error *error = &s->tracker->client->error; /* where lore_vision_describe leaves its own */
+    error->code = LORE_NO_ERROR;
+    bool extracted = s->extract(s->arg, name, &features) && features.values;
+    if (!extracted && error->code)
+        lore_reraise(scope, error);
+    if (!extracted)
         lore_raise(scope, LORE_CANCELLED, "The cue \"%s\" was not extracted.", name);
     return (lore_cue){name, features.space, {(float *)features.values, one.count, features.width}};
 }

@@ -106,7 +106,9 @@ lore_span lore_thumbnail_of(lore_scope *scope, const lore_image *image, size_t m
     unsigned char *pixels = NULL;
     lore_matrix plane = {0};
     for (size_t c = 0; c < 3; c++) {
-        plane = shrink(scope, &decoded, THUMBNAIL_SIDE, (const float[]){c == 0, c == 1, c == 2});
+        float only[3] = {0};
+        only[c] = 1;
+        plane = shrink(scope, &decoded, THUMBNAIL_SIDE, only);
         pixels = pixels ? pixels : lore_alloc(scope, plane.rows * plane.cols, 3);
         for (size_t i = 0; i < plane.rows * plane.cols; i++)
             pixels[3 * i + c] = (unsigned char)plane.data[i];

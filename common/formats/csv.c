@@ -239,6 +239,14 @@ static bool is_divisible(lore_records lines) {
     return true;
 }
 
+static void check_for_totals(lore_scope *scope, const lore_set *set) {
+    const char *last = set->labels && set->rows > 2 ? set->labels[set->rows - 1] : "";
+    if (lore_pick_word("Total|TOTAL|total|Totals|Grand Total|Sum|SUM|Average|Mean", last) >= 0 &&
+        lore_find(set->labels, set->rows, last) == set->rows - 1)
+        lore_raise(scope, LORE_BAD_DATA,
+                   "The last row, \"%s\", looks like a spreadsheet's totals. Remove it.", last);
+}
+
 void lore_read_csv(lore_scope *scope, lore_span input, lore_reading *reading) {
     reading->format = "csv";
     table t = {.scope = scope,
@@ -268,4 +276,5 @@ void lore_read_csv(lore_scope *scope, lore_span input, lore_reading *reading) {
                                  .cells = (const char **)p->items.data};
     }
     lore_assemble(scope, arrays, t.part_count, reading);
+    check_for_totals(scope, &reading->set);
 }

@@ -43,19 +43,23 @@ static bool has_known_name(const lore_read_options *options, const lore_record *
     return false;
 }
 
-/* If the record's numbers are 0, 1, 2, ... or 1, 2, 3, ..., the first of them; else -1. */
+/* If the record's numbers are 0, 1, 2, ... or 1, 2, 3, ..., the first of them; else -1. After a
+ * long run they may start again from 0, as where pandas has put tables side by side. */
 static int counts_from(const lore_record *record, uint64_t *next) {
+    enum { LONG_RUN = 5 };
     int start = -1;
+    uint64_t expected = 0;
     for (size_t i = 0; i < record->count; i++) {
         float value = 0;
         uint64_t number = 0;
         if (!as_number(record->fields[i], &value))
             continue;
         if (!lore_parse_count(record->fields[i].data, &number) ||
-            (start < 0 ? number > 1 : number != *next))
+            (start < 0 ? number > 1 : number != expected && (number || start || *next < LONG_RUN)))
             return -1;
         start = start < 0 ? (int)number : start;
-        *next = number + 1;
+        expected = number + 1;
+        *next = lore_max(*next, expected);
     }
     return start;
 }

@@ -142,7 +142,7 @@ static inline uint64_t integer_at(const lore_npy *array, const char *from, size_
     item x = {0};
     load(array, from, &x, size);
     uint64_t bits = size == 1 ? x.u1 : size == 2 ? x.u2 : size == 4 ? x.u4 : x.u8;
-    uint64_t sign = array->kind == 'u' ? 0 : (uint64_t)1 << (8 * size - 1);
+    uint64_t sign = array->kind == 'u' ? 0 : (uint64_t)1 << ((8 * size - 1) % 64);
     return (bits ^ sign) - sign;
 }
 

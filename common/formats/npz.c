@@ -135,6 +135,9 @@ void lore_read_npz(lore_scope *scope, lore_span input, lore_reading *reading) {
     lore_read_options left = reading->options;
     size_t count = list_arrays(scope, archive.zip, left.max_bytes, stats, names);
     const lore_role *roles = lore_roles(scope, &reading->options, names, count);
+    bool labelled = false;
+    for (size_t i = 0; i < count; i++)
+        labelled |= roles[i] == LORE_LABELS;
 
     lore_array arrays[MAX_ENTRIES];
     for (size_t i = 0; i < count; i++) {
@@ -143,7 +146,9 @@ void lore_read_npz(lore_scope *scope, lore_span input, lore_reading *reading) {
                                   : inflate_entry(scope, archive.zip, &stats[i]);
         bool unnamed = lore_same(names[i], "arr_0") && roles[i] == LORE_FEATURES;
         lore_npy npy = lore_npy_open(scope, unnamed ? LORE_DEFAULT_CUE : names[i], file);
-        arrays[i] = decode(scope, &npy, roles[i], &left);
+        bool y =
+            count > 1 && roles[i] == LORE_FEATURES && npy.dims == 1 && lore_same(npy.name, "y");
+        arrays[i] = decode(scope, &npy, y && !labelled ? LORE_LABELS : roles[i], &left);
         if (!in_place && (const char *)arrays[i].values != npy.items)
             lore_drop(scope, file.data);
     }

@@ -8,7 +8,7 @@
 
 #define EACH_PARAMETER(p, groups)                                                                  \
     for (size_t group = 0; group < LORE_PARAMETER_GROUPS && (groups)[group]; group++)              \
-        for (const lore_parameter *p = (groups)[group]; (p)->name; (p)++)
+        for (const lore_parameter *(p) = (groups)[group]; (p)->name; (p)++)
 
 void lore_check_name(lore_scope *scope, const char *what, const char *name) {
     lore_span span = lore_span_of(name);

@@ -6,28 +6,20 @@
 
 #include <string.h>
 
-#define LIST(...)                                                                                  \
-    {                                                                                              \
-        __VA_ARGS__, {                                                                             \
-            0                                                                                      \
-        }                                                                                          \
-    }
-#define NAME(key, ...)                                                                             \
-    { .name = key, .type = LORE_NAME, __VA_ARGS__ }
-#define PHRASE(key, size, ...)                                                                     \
-    { .name = key, .type = LORE_PHRASE, .most = size, __VA_ARGS__ }
-#define WORD(key, choices, first)                                                                  \
-    { .name = key, .type = LORE_WORD, .words = choices, .usual = first }
-#define FLAG(key, ...)                                                                             \
-    { .name = key, .type = LORE_FLAG, __VA_ARGS__ }
-#define RANGE(kind, key, low, high, first)                                                         \
-    { .name = key, .type = kind, .least = low, .most = high, .usual = first }
+/* clang-format off */
+#define LIST(...) {__VA_ARGS__, {0}}
+#define NAME(key, ...) {.name = key, .type = LORE_NAME, __VA_ARGS__}
+#define PHRASE(key, size, ...) {.name = key, .type = LORE_PHRASE, .most = size, __VA_ARGS__}
+#define WORD(key, choices, first) \
+    {.name = (key), .type = LORE_WORD, .words = (choices), .usual = (first)}
+#define FLAG(key, ...) {.name = key, .type = LORE_FLAG, __VA_ARGS__}
+#define RANGE(kind, key, low, high, first) \
+    {.name = (key), .type = (kind), .least = (low), .most = (high), .usual = (first)}
 #define WHOLE(...) RANGE(LORE_WHOLE, __VA_ARGS__)
 #define REAL(...) RANGE(LORE_REAL, __VA_ARGS__)
 
 enum { MAX_SOURCES = 256 };
 
-/* clang-format off */
 static const lore_parameter PAGING[] = LIST(
     WHOLE("limit", 1, 1000, "100"),
     WHOLE("offset", 0, 1e12, "0"));

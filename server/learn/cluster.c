@@ -22,7 +22,7 @@ enum {
 static const float SURE = 0.8F, NEVER = 2;
 
 /* The mixture was fitted to the rows that it judges, so it is too sure of itself by about this. */
-static const float OVERCONFIDENCE = 3;
+static const float OVERCONFIDENCE = 6;
 
 /* Each frame's probability for each cluster. */
 static lore_matrix cluster_adaptively(lore_scope *scope, const lore_settings *settings,

@@ -143,11 +143,14 @@ void lore_smooth(lore_scope *scope, const lore_frames *frames, lore_matrix z) {
     for (size_t i = 0; i < z.rows; i++) {
         float *row = lore_row(z, i), total = 1;
         memcpy(lore_row(past, i % past.rows), row, z.cols * sizeof *row);
-        for (size_t d = 1; d <= BLUR_REACH && !frames->starts[i - d + 1]; total += weights[d++])
+        for (size_t d = 1; d <= BLUR_REACH && !frames->starts[i - d + 1]; d++) {
             lore_add_scaled(row, lore_row(past, (i - d) % past.rows), weights[d], z.cols);
-        for (size_t d = 1; d <= BLUR_REACH && i + d < z.rows && !frames->starts[i + d];
-             total += weights[d++])
+            total += weights[d];
+        }
+        for (size_t d = 1; d <= BLUR_REACH && i + d < z.rows && !frames->starts[i + d]; d++) {
             lore_add_scaled(row, lore_row(z, i + d), weights[d], z.cols);
+            total += weights[d];
+        }
         lore_scale(row, 1 / total, z.cols);
     }
 }
@@ -165,7 +168,7 @@ void lore_follow_tour(lore_scope *scope, const lore_frames *frames, lore_matrix 
     lore_mark mark = lore_scope_mark(scope);
     lore_matrix forward = lore_matrix_new(scope, count, k);
     for (size_t i = 0; i < count; i++)
-        update(lore_row(forward, i), frames->starts[i] ? NULL : lore_row(forward, i - 1),
+        update(lore_row(forward, i), !i || frames->starts[i] ? NULL : lore_row(forward, i - 1),
                lore_row(likelihoods, i), k);
     float *backward = lore_new(scope, float, k), *next = lore_new(scope, float, k);
     for (size_t i = count; i-- > 0;) {

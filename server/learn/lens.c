@@ -139,7 +139,7 @@ typedef struct {
 } pass;
 
 static size_t tile_rows(const lore_lens *lens) {
-    return lore_clamp(TILE_FLOATS / lens->width / 16 * 16, 96, 1024);
+    return lore_clamp(TILE_FLOATS / lore_max(lens->width, 1) / 16 * 16, 96, 1024);
 }
 
 static void prepare_into(const pass *p, size_t first, lore_matrix out) {

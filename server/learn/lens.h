@@ -32,8 +32,7 @@ lore_matrix lore_lens_project(lore_scope *scope, const lore_lens *lens, lore_mat
 /* Axes lean towards the noise of the rows that they were fitted to, so those rows' coordinates come
  * out larger than a new row's would. This gives the factor that undoes it on each axis,
  * 1 - noise / eigenvalue. */
-float *lore_echo_factors(lore_scope *scope, lore_matrix coordinates, const float *lost,
-                         lore_rows fitted);
+float *lore_echo_factors(lore_scope *scope, lore_matrix x, const float *lost, lore_rows fitted);
 
 void lore_lens_pack(lore_pack *pack, lore_lens *lens);
 

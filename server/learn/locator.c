@@ -109,7 +109,7 @@ static void locate_tile(lore_scope *scope, void *arg, size_t first, size_t end) 
     const locating *l = arg;
     const lore_locator *locator = l->locator;
     lore_matrix coordinates[LORE_MAX_CUES] = {{0}};
-    float *lost[LORE_MAX_CUES] = {0};
+    float **lost = lore_new(scope, float *, locator->cue_count);
     for (size_t c = 0; c < locator->cue_count; c++) {
         lost[c] = lore_new(scope, float, end - first);
         coordinates[c] = lore_lens_project(scope, &locator->lenses[c],

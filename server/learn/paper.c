@@ -150,8 +150,7 @@ static lore_matrix embed(lore_scope *scope, const lore_settings *settings, const
                              .scaled = p->count == 1,
                              .lambda = (float)settings->lambda};
     lore_matrix all = lore_matrix_zeros(scope, rows, k * p->count);
-    for (size_t step = 0; step < steps; step++) {
-        size_t i = step % p->count;
+    for (size_t step = 0, i = 0; step < steps; step++, i = i + 1 < p->count ? i + 1 : 0) {
         lore_progress(scope, "eigenvectors", 0.6 + 0.3 * (double)step / (double)steps);
         lore_matrix_place(all, i * k, lore_matrix_zeros(scope, rows, k), 1);
         cuts[i].others = p->count > 1 ? all : (lore_matrix){0};

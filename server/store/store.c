@@ -29,10 +29,10 @@ static sql_pool new_pool(lore_scope *scope, size_t size) {
 
 static void close_pools(void *arg) {
     lore_store *store = arg;
-    sql_pool *pools[] = {&store->readers, &store->writers}; /* the last to close cleans up */
+    sql_pool pools[] = {store->readers, store->writers}; /* the last to close cleans up */
     for (size_t p = 0; p < LORE_COUNT(pools); p++)
-        while (pools[p]->idle_count)
-            store->driver->disconnect(pools[p]->idle[--pools[p]->idle_count]);
+        for (size_t i = 0; i < pools[p].idle_count; i++)
+            store->driver->disconnect(pools[p].idle[i]);
 }
 
 lore_store *lore_store_open(lore_scope *scope, const char *folder, const char *url) {

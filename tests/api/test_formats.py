@@ -37,6 +37,8 @@ TABLES = {
     "quoted": lines(*('"' + line.replace(",", '","') + '"' for line in [HEAD, *LINES])),
     "index": lines("," + HEAD, *(f"{i},{line}" for i, line in enumerate(LINES))),
     "numeric header": lines("label,0,1,2,3,4,5,6,7,8", *LINES),
+    "joined numeric header": lines("label,0,1,2,3,4,5,0,1,2", *LINES),
+    "y": npz(features=X, y=LABELS),
     "no header": lines(*LINES),
     "title": lines("Tour of the lab", "", HEAD, *LINES),
     "blank rows": lines(HEAD, "", *LINES[:5], "," * 9, *LINES[5:], ""),
@@ -137,6 +139,7 @@ REFUSED = [
     (npy(X[:0]), "no rows"),
     (npz(features=X, labels=LABELS[:5]), "5 rows"),
     (archive(sheet="1,2"), "no .npz"),
+    (CLEAN + "Total" + ",1" * 9, "totals"),
     (b"", "no data"),
 ]
 

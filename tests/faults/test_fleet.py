@@ -139,3 +139,14 @@ def test_copy_from_sqlite(fleet, daemon, api):
     assert (
         moved.post("/v1/models/m/recognize", unlabelled(1, (1,)))["frames"][0]["label"] == "kitchen"
     )
+
+
+def test_dump_and_restore(fleet, start):
+    [daemon] = fleet(1)
+    daemon.api.put("/v1/sources/s", labelled())
+    postgres, restored = fleet.postgres, fleet.postgres.new_database()
+    assert "pg_dump" in daemon.api.refused("GET", "/v1/backup")["detail"]
+    postgres.run("pg_dump", "--format=custom", "--file=lore.dump", fleet.url)
+    postgres.run("pg_restore", f"--dbname={restored}", "lore.dump")
+    rows = start("--database", restored).api.get("/v1/sources/s/rows")
+    assert rows == daemon.api.get("/v1/sources/s/rows")

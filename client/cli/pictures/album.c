@@ -22,8 +22,8 @@ static bool has_ending(lore_scope *scope, const char *name, const char *endings)
 }
 
 /* `within` is empty, or ends with a slash. */
-static void search_folder(lore_scope *scope, search *s,
-                          const char *within) { // NOLINT(misc-no-recursion)
+// NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long
+static void search_folder(lore_scope *scope, search *s, const char *within) {
     const char *folder = lore_format(scope, "%s/%s", s->root, within),
                *real = realpath(folder, NULL);
     if (real && json_object_get(s->seen, lore_defer(scope, free, (void *)real)))

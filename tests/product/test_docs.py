@@ -1,0 +1,102 @@
+"""The commands and recipes in the documents work as printed."""
+import json
+import os
+import re
+import subprocess
+
+import pytest
+from support.daemon import BUILD, ROOT, until
+from support.simulate import frames
+
+
+def block(page, words):
+    [found] = [
+        b for b in re.findall(r"```\w+\n(.*?)```", (ROOT / page).read_text(), re.S) if words in b
+    ]
+    return found
+
+
+def test_readme_curl_lines(daemon):
+    out = subprocess.check_output(
+        ["sh", "-ec", block("README.md", "curl")], env=daemon.client_env(), cwd=ROOT
+    )
+    run = json.loads(out.splitlines()[-1])
+    assert [cluster["label"] for cluster in run["clusters"]] == ["kitchen", "corridor"]
+    assert (
+        run["visits"] == json.loads("{" + block("README.md", '"visits"').split("{", 1)[1])["visits"]
+    )
+
+
+def test_python_robot(daemon, monkeypatch):
+    monkeypatch.setenv("LORE_URL", daemon.url)
+    monkeypatch.setenv("LORE_TOKEN", daemon.api.enrol("rover").token)
+    (lab, rooms), (tour, truth) = frames(seed=1), frames(stay=40)
+    names = {"lab": lab, "rooms": list(rooms), "tour": tour}
+    exec(block("docs/clients.md", "requests"), names)
+    assert names["places"] == list(truth)
+
+
+def test_demo():
+    out = subprocess.check_output([ROOT / "demo/run"], stdin=subprocess.DEVNULL, text=True)
+    alone, helped = map(float, re.search(r"Without.*? ([\d.]+)%.* ([\d.]+)%", out).groups())
+    assert helped > alone + 10 and re.search(r"depot +[\d.]+ +0.0\d +no", out) and "console" in out
+
+
+def test_links_lead_somewhere():
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+        for target, _, anchor in (
+            link.partition("#") for link in re.findall(r"]\((.*?)\)", page.read_text())
+        ):
+            file = page.parent / target if target else page
+            assert file.exists(), target
+            assert (
+                not anchor or f"# {anchor.replace('-', ' ')}\n" in file.read_text().lower()
+            ), anchor
+
+
+@pytest.fixture
+def machines():
+    """Two network namespaces, joined by a cable and to nothing else."""
+    names = [f"lore-{role}-{os.getpid()}" for role in ("server", "robot")]
+    if subprocess.run(["ip", "netns", "add", names[0]]).returncode:
+        pytest.skip("needs the right to make network namespaces")
+    try:
+        for line in [
+            "netns add {1}",
+            "-n {0} link add cable type veth peer cable netns {1}",
+            "-n {0} address add 192.0.2.1/24 dev cable",
+            "-n {1} address add 192.0.2.2/24 dev cable",
+            *(f"-n {name} link set {link} up" for name in names for link in ("cable", "lo")),
+        ]:
+            subprocess.run(["ip", *line.format(*names).split()], check=True)
+        yield names
+    finally:
+        for name in names:
+            subprocess.run(["ip", "netns", "delete", name])
+
+
+def test_enrolling_a_robot_over_tls(machines, tmp_path):
+    server, robot = machines
+    env = {"PATH": f"{BUILD}:{os.environ['PATH']}", "SERVER": "192.0.2.1"}
+
+    def on(machine, script):
+        return ["ip", "netns", "exec", machine, "bash", "-ec", script]
+
+    def run(machine, script):
+        return subprocess.run(
+            on(machine, script), cwd=tmp_path, env=env, capture_output=True, text=True
+        )
+
+    start = block("docs/operations.md", "openssl") + "trap 'kill $!; wait' TERM; wait"
+    with (tmp_path / "log").open("w") as log:
+        daemon = subprocess.Popen(on(server, start), cwd=tmp_path, env=env, stderr=log)
+    try:
+        until(lambda: "serves https" in (tmp_path / "log").read_text())
+        assert run(server, block("docs/operations.md", "lore token")).returncode == 0
+        enrolled = block("docs/operations.md", "lore whoami")
+        assert re.search(r"name +rover\nrole +robot", run(robot, enrolled).stdout)
+        assert "90 rows" in run(robot, enrolled + f"lore share lab {ROOT}/demo/lab.csv").stdout
+        assert "Cannot trust" in run(robot, enrolled.replace("LORE_CA_FILE=ca.pem", "")).stderr
+    finally:
+        daemon.terminate()
+        daemon.wait()
