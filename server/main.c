@@ -40,6 +40,8 @@ static void prepare_process(lore_scope *scope) {
     if (getrlimit(RLIMIT_NOFILE, &files) == 0) /* each connection takes one */
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
     umask(077);
+    setenv("TZ", "UTC0", 1); /* or libzip has the C library look for the zone with every entry */
+    tzset();
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
     /* With a thread for each connection, many arenas would each keep their own free memory. And a

@@ -119,3 +119,10 @@ def test_large_source_trains_in_bounded_memory(start):
     api.put("/v1/sources/s", labelled(100_000, width=16, gap=2))
     model = api.put("/v1/models/m", source="s")
     assert model["rows"] <= 4096 and model["accuracy"] > 0.99
+
+
+@pytest.mark.parametrize("x", [np.eye(2), np.ones((6, 3)), np.arange(3.0)[:, None]])
+def test_tiny_or_blank_source_makes_a_model(api, x):
+    api.put("/v1/sources/s", npz(features=x, labels=np.arange(len(x)) % 2))
+    assert api.put("/v1/models/m", source="s")["labels"] == ["0", "1"]
+    assert len(api.post("/v1/models/m/recognize", npy(x))["frames"]) == len(x)

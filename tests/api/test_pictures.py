@@ -207,6 +207,15 @@ def test_source_leaves_out_unlabelled_pictures(daemon, folder, place):
     assert "3 rows" in done.stdout and "d.jpg" in done.stderr
 
 
+@pytest.mark.parametrize(
+    "titles, meta", [("x,y", ["file", "yaw", "x", "y"]), ("x,time", ["file", "time"])]
+)
+def test_further_columns_of_labels_csv(daemon, folder, place, titles, meta):
+    place("a.jpg", "b.jpg")
+    (folder / "labels.csv").write_text(f"file,label,{titles}\na.jpg,hall,1,2\nb.jpg,hall,3,4\n")
+    assert daemon.lore_json("share", "s", folder, "--cue", "crfh")["meta"] == meta
+
+
 @pytest.mark.parametrize("within", ["", "std_cam"])
 def test_cold_layout(folder, place, extract, within):
     names = ["t10.25_x1.5_y-2_a0.5.jpeg", "t10.5_x2_y-2_a0.5.jpeg"]

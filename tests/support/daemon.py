@@ -135,7 +135,8 @@ class Daemon:
         """Under a sanitizer, a leak or a race shows in the exit code."""
         if self.process.poll() is None:
             self.process.send_signal(signal.SIGTERM)
-        assert self.process.wait(120) in (0, -signal.SIGKILL), self.log.read_text()[-6000:]
+        if self.process.wait(120) not in (0, -signal.SIGKILL):
+            raise AssertionError(re.sub(r".* id=\w+ status=.*\n", "", self.log.read_text())[:8000])
 
     def memory(self, field="VmRSS"):
         status = Path(f"/proc/{self.process.pid}/status").read_text()

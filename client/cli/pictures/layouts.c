@@ -32,8 +32,9 @@ static void read_names(lore_scope *scope, album *a) {
     const char **columns[LORE_COUNT(PARTS)] = {0};
     for (size_t i = 0; i < a->facts.rows; i++) {
         const char *time = name_part(scope, a->names[i], 't');
-        if (!time || strspn(time, "0123456789.") < strlen(time) ||
-            !name_part(scope, a->names[i], 'x'))
+        bool posed = name_part(scope, a->names[i], 'x') && name_part(scope, a->names[i], 'y') &&
+                     name_part(scope, a->names[i], 'a');
+        if (!time || strspn(time, "0123456789.") < strlen(time) || !posed)
             continue;
         for (size_t p = 0; p < LORE_COUNT(PARTS); p++) {
             const char *value = name_part(scope, a->names[i], PARTS[p].letter);

@@ -10,7 +10,6 @@
 #include <string.h>
 
 #define LABEL_TITLES "label|labels|class|category|room|place"
-#define META_TITLES "time|timestamp|segment|x|y|yaw|theta"
 
 static const size_t NONE = SIZE_MAX;
 
@@ -104,18 +103,31 @@ static void take_label(lore_scope *scope, const listing *l, const lore_record *r
     *slot = label;
 }
 
+/* For each of the table's columns, the cells that it fills, or NULL. A server takes x and y for a
+ * pose only beside a heading, so they always get one. */
+static const char ***meta_columns(lore_scope *scope, album *a, const lore_record *header,
+                                  size_t width) {
+    const char **titles = lore_new(scope, const char *, width),
+               ***columns = lore_new(scope, const char **, width);
+    for (size_t i = 0; i < width; i++)
+        titles[i] = key_of(scope, header->fields[i]);
+    bool posed = lore_find(titles, width, "x") < width && lore_find(titles, width, "y") < width;
+    if (posed && lore_find(titles, width, "theta") == width)
+        album_column(scope, a, "yaw");
+    for (size_t i = 0; i < width; i++)
+        if (lore_pick_word("time|timestamp|segment", titles[i]) >= 0 ||
+            (posed && lore_pick_word("x|y|yaw|theta", titles[i]) >= 0))
+            columns[i] = album_column(scope, a, titles[i]);
+    return columns;
+}
+
 static void read_table(lore_scope *scope, void *arg) {
     listing *l = arg;
     lore_span text = lore_plain_text(scope, lore_file_read(scope, l->path));
     lore_probe probe = lore_records_probe(scope, text);
     const lore_record *header = find_columns(scope, l, &probe);
     size_t width = header ? header->count : 0, strays = 0, matched = 0;
-    const char ***columns = lore_new(scope, const char **, width);
-    for (size_t i = 0; i < width; i++) {
-        const char *title = key_of(scope, header->fields[i]);
-        columns[i] =
-            lore_pick_word(META_TITLES, title) >= 0 ? album_column(scope, l->album, title) : NULL;
-    }
+    const char ***columns = meta_columns(scope, l->album, header, width);
     album_column(scope, l->album, NULL);
     lore_records records = lore_records_open(text, probe.delimiter);
     for (lore_record record; lore_records_next(scope, &records, &record);) {
