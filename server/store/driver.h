@@ -21,6 +21,8 @@ typedef struct {
     void (*run_script)(lore_scope *scope, void *connection, const char *script);
     /* `bells` has a bit for each that other daemons should hear. */
     void (*commit)(lore_scope *scope, void *connection, unsigned bells);
+    /* Raises unless so many more bytes leave room for deleting something. May be NULL. */
+    void (*need_room)(lore_scope *scope, void *connection, size_t bytes);
     /* Ends whatever is under way. Can the connection be used again? */
     bool (*reset)(void *connection);
 

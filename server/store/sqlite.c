@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/files.h"
+#include "common/sizes.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,10 +11,18 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-enum { STATEMENTS = 256, PAGE = 65536, VACUUM_PAGES = 256 };
+enum {
+    STATEMENTS = 256,
+    PAGE = 65536,
+    VACUUM_PAGES = 256,
+    LONGEST_LOG = 256 << 20,
+    RESERVE = 8 << 20,
+    BUSY_MS = 10000
+};
 
 static const double QUIET_SECONDS = 0.2;
 
@@ -41,12 +50,16 @@ typedef struct {
     sqlite3_stmt *statements[STATEMENTS];
 } connection;
 
+static _Noreturn void fail_full(lore_scope *scope) {
+    lore_raise(scope, LORE_DISK_FULL,
+               "The server's disk is full, and nothing was stored. Reading still works.");
+}
+
 static _Noreturn void fail(lore_scope *scope, sqlite3 *handle) {
     int cause = errno, code = sqlite3_errcode(handle); /* SQLite keeps no errno for its log */
     if (code == SQLITE_FULL ||
         (code == SQLITE_IOERR && (cause == ENOSPC || cause == EDQUOT || cause == EFBIG)))
-        lore_raise(scope, LORE_DISK_FULL,
-                   "The server's disk is full, and nothing was stored. Reading still works.");
+        fail_full(scope);
     lore_need(scope, code == SQLITE_NOMEM ? NULL : handle);
     lore_raise(scope, code == SQLITE_BUSY ? LORE_BUSY : LORE_IO, "The database reports: %s.",
                sqlite3_errmsg(handle));
@@ -160,7 +173,7 @@ static connection *open_file(lore_scope *scope, const char *file) {
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
     if (sqlite3_open_v2(file, &c->handle, flags, NULL) != SQLITE_OK)
         fail(scope, c->handle);
-    sqlite3_busy_timeout(c->handle, 10000);
+    sqlite3_busy_timeout(c->handle, BUSY_MS);
     return c;
 }
 
@@ -207,12 +220,23 @@ static bool reset(void *arg) {
            sqlite3_exec(c->handle, "ROLLBACK", NULL, NULL, NULL) == SQLITE_OK;
 }
 
+static int64_t free_bytes(const connection *c) {
+    struct statvfs disk;
+    return fstatvfs(c->database->lock, &disk) ? INT64_MAX
+                                              : (int64_t)(disk.f_bavail * disk.f_frsize);
+}
+
 /* Moves the log into the file, and gives free pages back once they are a quarter of it. */
 static bool tidy(lore_scope *scope, void *arg) {
     connection *c = arg;
     if (lore_seconds() < c->written + QUIET_SECONDS)
         return false;
-    sqlite3_wal_checkpoint_v2(c->handle, NULL, SQLITE_CHECKPOINT_PASSIVE, NULL, NULL);
+    bool cramped = free_bytes(c) < 2L * LONGEST_LOG; /* or else the log's room is kept for reuse */
+    sqlite3_busy_timeout(c->handle, 0);
+    sqlite3_wal_checkpoint_v2(c->handle, NULL,
+                              cramped ? SQLITE_CHECKPOINT_TRUNCATE : SQLITE_CHECKPOINT_PASSIVE,
+                              NULL, NULL);
+    sqlite3_busy_timeout(c->handle, BUSY_MS);
     int64_t unused = number(scope, c, SQL("PRAGMA freelist_count"));
     if (unused < VACUUM_PAGES || 4 * unused < number(scope, c, SQL("PRAGMA page_count")))
         return false;
@@ -220,13 +244,23 @@ static bool tidy(lore_scope *scope, void *arg) {
     return number(scope, c, SQL("PRAGMA freelist_count")) < unused;
 }
 
+/* New bytes pass through the log into the file, which may still have to grow for earlier ones. */
+static void need_room(lore_scope *scope, void *arg, size_t bytes) {
+    connection *c = arg;
+    struct stat file = {0};
+    stat(c->database->file, &file);
+    int64_t unused = PAGE * number(scope, c, SQL("PRAGMA freelist_count"));
+    int64_t owed = PAGE * number(scope, c, SQL("PRAGMA page_count")) - file.st_size;
+    int64_t growth = owed + ((int64_t)bytes > unused ? (int64_t)bytes - unused : 0);
+    if (growth + (int64_t)lore_min(bytes, LONGEST_LOG) + RESERVE > free_bytes(c))
+        fail_full(scope);
+}
+
 static json_t *status(lore_scope *scope, void *arg) {
     connection *c = arg;
-    struct statvfs disk = {0};
-    fstatvfs(c->database->lock, &disk);
     return lore_json_pack(scope, "{sIsI}", "bytes",
                           (json_int_t)(PAGE * number(scope, c, SQL("PRAGMA page_count"))),
-                          "free_bytes", (json_int_t)(disk.f_bavail * disk.f_frsize));
+                          "free_bytes", (json_int_t)free_bytes(c));
 }
 
 static void remove_file(void *path) {
@@ -260,6 +294,7 @@ const sql_driver SQLITE_DRIVER = {
     .run = run,
     .run_script = run_script,
     .commit = commit,
+    .need_room = need_room,
     .reset = reset,
     .tidy = tidy,
     .status = status,

@@ -32,8 +32,16 @@ static void expire_unheld(lore_scope *scope, void *arg) {
 /* If this fails too, the streams expire by themselves. */
 static void discard(void *staged) {
     lore_scope scope = {0};
-    lore_try(&scope, expire_unheld, staged);
+    if (((const staging *)staged)->count)
+        lore_try(&scope, expire_unheld, staged);
     lore_release(&scope, NULL);
+}
+
+static sql_txn *begin_batch(lore_scope *scope, lore_store *store, size_t bytes_left) {
+    sql_txn *txn = sql_begin(scope, store, SQL_SCRATCH, NULL);
+    if (txn->driver->need_room)
+        txn->driver->need_room(scope, txn->connection, bytes_left);
+    return txn;
 }
 
 int64_t *lore_streams_stage(lore_scope *scope, lore_store *store, const lore_span *parts,
@@ -41,7 +49,10 @@ int64_t *lore_streams_stage(lore_scope *scope, lore_store *store, const lore_spa
     staging *s = lore_zalloc(scope, 1, sizeof *s + count * sizeof *s->ids);
     s->store = store;
     lore_defer(scope, discard, s);
-    sql_txn *txn = sql_begin(scope, store, SQL_SCRATCH, NULL);
+    size_t left = 0;
+    for (size_t i = 0; i < count; i++)
+        left += parts[i].size;
+    sql_txn *txn = begin_batch(scope, store, left);
     for (size_t batched = 0; s->count < count;) {
         lore_span part = parts[s->count];
         int64_t id = s->ids[s->count++] = lore_random_id();
@@ -50,7 +61,7 @@ int64_t *lore_streams_stage(lore_scope *scope, lore_store *store, const lore_spa
         for (size_t start = 0; start < part.size; start += CHUNK) {
             if (batched >= (size_t)BATCH * CHUNK) {
                 sql_commit(txn);
-                txn = sql_begin(scope, store, SQL_SCRATCH, NULL);
+                txn = begin_batch(scope, store, left -= batched);
                 batched = 0;
             }
             sql_value chunk = sql_int(id + (int64_t)(start / CHUNK));

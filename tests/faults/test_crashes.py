@@ -112,6 +112,19 @@ def test_full_disk(daemon, api):
     assert ask(daemon, "PRAGMA integrity_check") == "ok"
 
 
+def test_deleting_makes_room_on_a_disk_that_uploads_have_filled(start, tmp_path):
+    if subprocess.run(["unshare", "-rm", "true"]).returncode:
+        pytest.skip("needs the right to make a mount namespace")
+    mount = f'mount -t tmpfs -o size=48m tmpfs {tmp_path} && exec "$@"'
+    api = start(folder=tmp_path, launcher=("unshare", "-rm", "sh", "-c", mount, "-")).api
+    body = unlabelled(15000)
+    statuses = [api.call("PUT", f"/v1/targets/{i}", body).status for i in range(20)]
+    assert statuses == sorted(statuses) and (statuses[4], statuses[-1]) == (201, 507)
+    for i in range(statuses.count(201)):
+        api.delete(f"/v1/targets/{i}")
+    until(lambda: api.call("PUT", "/v1/targets/again", body).status == 201)
+
+
 @pytest.mark.skipif(BUILD.name != "build", reason="a sanitizer has its own malloc")
 @pytest.mark.timeout(3600)
 @pytest.mark.parametrize("subject", ["client", "job"])
