@@ -75,6 +75,6 @@ cli_action cli_train, cli_recognize;
 /* eval.c */
 cli_action cli_eval;
 /* server.c */
-cli_action cli_token, cli_whoami, cli_status, cli_metrics, cli_backup;
+cli_action cli_token, cli_whoami, cli_status, cli_get, cli_backup;
 
 #endif

@@ -39,7 +39,7 @@ static const cli_command COMMANDS[] = {
     {"token", "NAME", 1, 1, cli_token, "print a new token for a robot or a person", "role quota", ""},
     {"whoami", "", 0, 0, cli_whoami, "whose token this is", "", ""},
     {"status", "", 0, 0, cli_status, "the queue, memory and disk", "", ""},
-    {"metrics", "", 0, 0, cli_metrics, "the figures for Prometheus", "", ""},
+    {"get", "PATH", 1, 1, cli_get, "print any other route's reply, such as /metrics or /v1/runs/ID/map", "", ""},
     {"backup", "FILE", 1, 1, cli_backup, "save a consistent copy of the database", "", ""},
 };
 /* clang-format on */

@@ -26,8 +26,8 @@ void cli_status(lore_scope *scope, const cli *line) {
     describe(scope, line, "/v1/status");
 }
 
-void cli_metrics(lore_scope *scope, const cli *line) {
-    cli_write(lore_call_bytes(scope, line->client, (lore_call){.path = "/metrics"}));
+void cli_get(lore_scope *scope, const cli *line) {
+    lore_call_bytes(scope, line->client, (lore_call){.path = line->words[0], .save_as = "-"});
 }
 
 void cli_backup(lore_scope *scope, const cli *line) {

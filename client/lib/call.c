@@ -187,6 +187,8 @@ static double patience_for(const attempt *a) {
 }
 
 lore_span lore_call_bytes(lore_scope *scope, lore_client *client, lore_call call) {
+    if (!call.path || *call.path != '/') /* or it could change the URL's host */
+        lore_raise(scope, LORE_BAD_PARAMETER, "A path starts with a slash.");
     if (call.method && !call.key && call.pace != LORE_LIVE)
         call.key = lore_new_key(scope);
     double deadline = lore_seconds() + client->options.deadline, first_failure = 0;

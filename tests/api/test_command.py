@@ -65,7 +65,7 @@ def test_models_tokens_and_status(lore):
         "list identities": "1.0 GiB",
         "whoami": "admin",
         "status": "workers",
-        "metrics": "# TYPE",
+        "get /metrics": "# TYPE",
     }.items():
         assert words in lore(line).stdout
     lore("delete identities/rover --purge")
@@ -87,6 +87,7 @@ def test_eval_prints_the_papers_table(daemon, api, lore):
     [
         ("frobnicate", 2, "no command"),
         ("share lab", 2, "Usage: lore share NAME DATA"),
+        ("get metrics", 2, "starts with a slash"),
         ("list --frob", 2, "no option"),
         ("cluster tour.npz -k many", 2, "whole number"),
         ("share lab missing.npz", 1, "missing.npz: No such file"),

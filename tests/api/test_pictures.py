@@ -199,6 +199,13 @@ def test_labels_csv_as_people_save_it(folder, place, extract):
         assert words in extract(code=1)[1]
 
 
+def test_labels_csv_never_labels_a_namesake(folder, place, extract):
+    place("one/1.jpg", "one/2.jpg")
+    (folder / "labels.csv").write_text("2,one/1.jpg\n1,one/2.jpg\n7,two/1.jpg\n")
+    found, notes = extract()
+    assert list(found["labels"]) == ["2", "1"] and "name no picture here: 1" in notes
+
+
 def test_source_leaves_out_unlabelled_pictures(daemon, folder, place):
     place("a.jpg", "b.jpg", "c.jpg", "d.jpg")
     assert "labels.csv" in daemon.lore("share", "s", folder, code=1).stderr

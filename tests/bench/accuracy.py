@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from support.daemon import Daemon
-from support.simulate import npz
+from support.simulate import names, npz
 
 
 def load(folder, choice, cues):
@@ -19,17 +19,24 @@ def load(folder, choice, cues):
         arrays = {name: file[name][rows] for name in [*cues, "labels"]}
     if choice.get("scramble"):
         np.random.default_rng(0).shuffle(arrays["labels"])
-    return npz(**arrays)
+    return arrays
 
 
 def score(api, folder, case, seeds, extra):
-    names = [f"s{i}" for i in range(len(case["sources"]))]
-    for name, choice in zip(names, case["sources"]):
-        api.put(f"/v1/sources/{name}", load(folder, choice, case["cues"]), replace=True)
-    api.put("/v1/targets/t", load(folder, case["target"], case["cues"]), replace=True)
-    query = {"target": "t", "source": names, "k": case["k"]} | extra
-    runs = [api.post("/v1/cluster", seed=seed, **query) for seed in range(seeds)]
-    return 100 * np.mean([[r["evaluation"][key] for key in ("accuracy", "ari")] for r in runs], 0)
+    """Accuracy, ARI, and the share of rows with the right name: none, if no source knows it."""
+    known = []
+    for i, choice in enumerate(case["sources"]):
+        source = load(folder, choice, case["cues"])
+        known += [] if choice.get("scramble") else list(source["labels"])
+        api.put(f"/v1/sources/s{i}", npz(**source), replace=True)
+    target = load(folder, case["target"], case["cues"])
+    api.put("/v1/targets/t", npz(**target), replace=True)
+    truth = np.where(np.isin(target["labels"], known), target["labels"], None)
+    query = {"source": [f"s{i}" for i in range(len(case["sources"]))], "k": case["k"]} | extra
+    runs = [api.post("/v1/cluster", target="t", seed=seed, **query) for seed in range(seeds)]
+    return 100 * np.mean(
+        [[r["accuracy"], r["evaluation"]["ari"], (names(r) == truth).mean()] for r in runs], 0
+    )
 
 
 def main():
@@ -44,8 +51,8 @@ def main():
         for case in json.loads((args.folder / "cases.json").read_text()):
             scores.append(score(daemon.api, args.folder, case, args.seeds, extra))
             name = f"{case['sources'][0]['set']} > {case['target']['set']} {'+'.join(case['cues'])}"
-            print(f"{name:50} {scores[-1][0]:5.1f} {scores[-1][1]:5.1f}", flush=True)
-    print("{:50} {:5.1f} {:5.1f}".format("mean accuracy and ARI", *np.mean(scores, 0)))
+            print(f"{name:50}", scores[-1].round(1), flush=True)
+    print(f"{'mean accuracy, ARI and named':50}", np.mean(scores, 0).round(1))
 
 
 if __name__ == "__main__":

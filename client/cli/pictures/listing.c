@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define LABEL_TITLES "label|labels|class|category|room|place"
+#define FILE_TITLES "file|filename|file_name|path|image"
 
 static const size_t NONE = SIZE_MAX;
 
@@ -50,38 +51,52 @@ static json_t *index_names(lore_scope *scope, const album *a) {
     return numbers;
 }
 
-/* A path may start above the folder. */
+/* A path may start above the folder, but must then end with all of the picture's. */
 static const json_t *find_picture(lore_scope *scope, const listing *l, lore_span field) {
-    const char *key = key_of(scope, field);
+    const char *whole = key_of(scope, field), *key = whole;
     while (!json_object_get(l->numbers, key) && strchr(key, '/'))
         key = strchr(key, '/') + 1;
-    return json_object_get(l->numbers, key);
+    const json_t *number = json_object_get(l->numbers, key);
+    bool nested =
+        !json_is_integer(number) || strchr(l->album->names[json_integer_value(number)], '/');
+    return key != whole && nested && !strchr(key, '/') ? NULL : number;
 }
 
-/* The header is the last line with several fields before any that names a picture. */
+/* The column whose title comes first among `titles`, or NONE. */
+static size_t titled(lore_scope *scope, const lore_record *record, const char *titles) {
+    size_t column = NONE, best = NONE;
+    for (size_t i = 0; i < record->count; i++) {
+        size_t rank = (size_t)lore_pick_word(titles, key_of(scope, record->fields[i]));
+        column = rank < best ? i : column;
+        best = rank < best ? rank : best;
+    }
+    return column;
+}
+
+/* The column that names a picture with its ending, or NONE. */
+static size_t naming(lore_scope *scope, const listing *l, const lore_record *record) {
+    for (size_t i = 0; i < record->count; i++)
+        if (strchr(record->fields[i].data, '.') && find_picture(scope, l, record->fields[i]))
+            return i;
+    return NONE;
+}
+
+/* Returns the header, if there is one. Two columns need none. */
 static const lore_record *find_columns(lore_scope *scope, listing *l, const lore_probe *probe) {
     const lore_record *header = NULL;
-    for (const lore_record *r = probe->records; r < probe->records + probe->count; r++) {
-        for (size_t i = 0; i < r->count && l->file == NONE; i++)
-            l->file = find_picture(scope, l, r->fields[i]) &&
-                              (strchr(r->fields[i].data, '.') || r->count <= 2)
-                          ? i
-                          : NONE;
-        for (size_t i = 0; i < r->count && l->file == NONE; i++)
-            if (lore_pick_word(LABEL_TITLES, key_of(scope, r->fields[i])) >= 0 && r->count > 1 &&
-                (header != r ||
-                 lore_span_starts(lore_span_of(key_of(scope, r->fields[i])), "label"))) {
-                l->label = i;
-                header = r;
-            }
+    for (const lore_record *r = probe->records;
+         r < probe->records + probe->count && l->file == NONE; r++) {
+        l->file = naming(scope, l, r);
+        if (!header && l->file == NONE && r->count > 1 && titled(scope, r, LABEL_TITLES) != NONE) {
+            header = r;
+            l->label = titled(scope, r, LABEL_TITLES);
+            l->file = titled(scope, r, FILE_TITLES);
+        }
     }
-    for (size_t i = 0; header && i < header->count && l->file == NONE; i++)
-        l->file = lore_pick_word("file|filename|file_name|path|image|name",
-                                 key_of(scope, header->fields[i])) >= 0
-                      ? i
-                      : NONE;
-    l->file = l->file == NONE && probe->width == 2 ? l->label == 0 : l->file;
-    l->label = l->label == NONE && probe->width == 2 ? 1 - l->file : l->label;
+    if (probe->width == 2 && l->file == NONE)
+        l->file = l->label == 0;
+    if (probe->width == 2 && l->label == NONE)
+        l->label = 1 - l->file;
     if (l->file == NONE || l->label == NONE)
         lore_raise(scope, LORE_BAD_DATA, "It needs the columns \"file\" and \"label\".");
     return header;
