@@ -80,7 +80,31 @@ json_t *lore_json_copy(lore_scope *scope, json_t *to, const json_t *from, const 
     return to;
 }
 
+typedef struct {
+    lore_scope *scope;
+    lore_buffer out;
+    lore_span piece;
+    bool failed;
+} printer;
+
+static void add_piece(lore_scope *scope, void *arg) {
+    printer *p = arg;
+    lore_buffer_add(scope, &p->out, p->piece.data, p->piece.size);
+}
+
+/* jansson overlooks a failure while it writes a key, so this remembers. */
+static int on_piece(const char *bytes, size_t size, void *arg) {
+    printer *p = arg;
+    p->piece = (lore_span){bytes, size};
+    p->failed = p->failed || !lore_try(p->scope, add_piece, p);
+    return p->failed ? -1 : 0;
+}
+
 char *lore_json_print(lore_scope *scope, const json_t *value) {
-    size_t flags = JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15);
-    return lore_defer(scope, free, json_dumps(value, flags));
+    printer p = {.scope = scope};
+    int status = json_dump_callback(value, on_piece, &p,
+                                    JSON_COMPACT | JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    if (p.failed)
+        lore_reraise(scope, &scope->error);
+    return lore_need(scope, status ? NULL : p.out.data);
 }

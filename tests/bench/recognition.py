@@ -18,13 +18,11 @@ def columns(reply, truth):
 
 
 def report(name, right, confidence, _):
-    """The calibration error is the mean gap between confidence and accuracy, over ten bins."""
+    """The calibration error (ECE) is the gap between confidence and accuracy, over ten bins."""
     bins = np.minimum(confidence * 10, 9).astype(int)
     error = abs(np.bincount(bins, confidence - right)).sum() / len(right)
     surer = right[np.argsort(-confidence, kind="stable")[: len(right) // 2]]
-    print(
-        f"{name:24} {right.mean():.1%} right, surer half {surer.mean():.1%}, calibration error {error:.3f}"
-    )
+    print(f"{name:24} {right.mean():.1%} right, surer half {surer.mean():.1%}, ECE {error:.3f}")
 
 
 def main(train, test):
@@ -47,9 +45,8 @@ def main(train, test):
             *columns(daemon.lore_json("recognize", "m", test, "--steady"), truth),
         )
         right = np.select([step[2] for step in steps], [step[0] for step in steps], steps[-1][0])
-        print(
-            f"{'cues on demand':24} {right.mean():.1%} right, a second cue for {1 - steps[0][2].mean():.1%}"
-        )
+        second = 1 - steps[0][2].mean()
+        print(f"cues on demand: {right.mean():.1%} right, a second cue for {second:.1%}")
 
 
 if __name__ == "__main__":

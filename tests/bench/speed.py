@@ -125,7 +125,8 @@ def clustering():
                 ours = seconds(lambda: runs.append(daemon.api.post("/v1/cluster", body, k=10)))
                 x = np.sqrt(x) if make is sparse else x
                 theirs = seconds(lambda: peer.fit(x))
-                note = f"ARI {ari(labels, runs[0]['assignments']):.2f} against {ari(labels, peer.labels_):.2f}"
+                scores = [ari(labels, found) for found in (runs[0]["assignments"], peer.labels_)]
+                note = "ARI {:.2f} against {:.2f}".format(*scores)
                 report(f"Cluster {rows:,} {shape}", ours, "scikit-learn", theirs, note)
 
 
@@ -179,7 +180,8 @@ def scale():
             )[0]
             base = base or span
             peak = daemon.memory("VmHWM") / x.nbytes
-            note = f"{span / base:.1f}x the time, peak {peak:.1f}x the data, {100 * counts.max(1).sum() / rows:.1f}% right"
+            right = counts.max(1).sum() / rows
+            note = f"{span / base:.1f}x the time, peak {peak:.1f}x the data, {right:.1%} right"
             report(f"Cluster {rows:,} x 128", span, note=note)
 
 
@@ -239,6 +241,9 @@ def papers_method():
 
 @section
 def storing():
+    def store(name):
+        daemon.api.put(f"/v1/targets/{name}", body)
+
     def write_raw(name):
         with open(daemon.folder / name, "wb") as file:
             file.write(body)
@@ -254,8 +259,9 @@ def storing():
     for mib in 1, 10, 100:
         with Daemon(checked=False) as daemon:
             body = npz(features=frames(256 * mib, width=1024)[0])
-            ways = lambda name: daemon.api.put(f"/v1/targets/{name}", body), write_raw
-            ours, theirs = np.median([[timed(way, name) for way in ways] for name in "abcde"], 0)
+            ours, theirs = np.median(
+                [[timed(way, name) for way in (store, write_raw)] for name in "abcde"], 0
+            )
             report(f"Store a {mib} MiB .npz", ours, "write and fsync", theirs)
 
 

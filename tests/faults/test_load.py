@@ -19,9 +19,8 @@ def test_mixed_load(start, length):
 
     robots = drive(daemon.api, length(40, 200), seconds, watch_memory)
     calls = [call for robot in robots for call in robot.latencies]
-    print(
-        f"{len(calls) / seconds:.0f} requests/s, {sum(r.refusals for r in robots)} 503s, MiB: {memory}"
-    )
+    refusals = sum(robot.refusals for robot in robots)
+    print(f"{len(calls) / seconds:.0f} requests/s, {refusals} 503s, MiB: {memory}")
     for route in "recognize", "rows", "cluster", None:
         ms = np.percentile([1e3 * s for name, s in calls if route in (name, None)], [50, 95, 99])
         print(route or "all", "p50, p95, p99 in ms:", ms.round(1))

@@ -6,7 +6,9 @@
 #include "server/learn/math/linalg.h"
 #include "server/store/runs.h"
 
+#include <dlfcn.h>
 #include <errno.h>
+#include <execinfo.h>
 #include <lore.h>
 #include <sodium.h>
 #include <stdio.h>
@@ -14,10 +16,11 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { ROWS = 45, WIDTH = 6 };
+enum { ROWS = 45, WIDTH = 6, DEPTH = 10 };
 
 static long countdown = -1; /* allocations until the one that fails */
 static long live;
+static void *trace[DEPTH]; /* of the one that failed */
 
 #if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
 /* NOLINTBEGIN: these stand in for the C library's own. */
@@ -28,6 +31,7 @@ void *__libc_memalign(size_t, size_t), __libc_free(void *);
 static bool may_allocate(void) {
     if (countdown < 0 || countdown-- > 0)
         return true;
+    backtrace(trace, DEPTH);
     errno = ENOMEM;
     return false;
 }
@@ -151,6 +155,16 @@ static void use_engine(long failing) {
     lore_release(&scope, NULL);
 }
 
+/* Each loses a small block of its own when certain of its allocations fail. */
+static bool failed_in_leaky_library(void) {
+    Dl_info place;
+    for (size_t depth = 1; depth <= 2; depth++)
+        if (dladdr(trace[depth], &place) &&
+            (strstr(place.dli_fname, "libzip") || strstr(place.dli_fname, "libcurl")))
+            return true;
+    return false;
+}
+
 static void start_blas(lore_scope *scope, void *unused) {
     (void)unused;
     lore_linalg_start(scope);
@@ -167,16 +181,24 @@ int main(int argc, char **argv) {
         for (size_t j = 0; j < WIDTH; j++)
             values[i][j] = (float)lore_random_unit(&random) + (j == i % 3 ? 9.F : 0.F);
     }
-    use(-1); /* the libraries set themselves up */
-    long failures = 0, leaks = 0;
+    backtrace(trace, DEPTH); /* the libraries set themselves up */
+    use(-1);
+    long failures = 0, leaks = 0, excused = 0;
     for (long failing = 0; countdown < 0; failing += strtol(argv[2], NULL, 10), failures++) {
         long before = live;
         use(failing);
-        if (live > before)
-            leaks += fprintf(stderr, "failing allocation %ld leaks %ld blocks\n", failing,
-                             live - before) > 0;
+        if (live <= before)
+            continue;
+        if (live == before + 1 && failed_in_leaky_library()) {
+            excused++;
+            continue;
+        }
+        (void)fprintf(stderr, "failing allocation %ld leaks %ld blocks:\n", failing, live - before);
+        backtrace_symbols_fd(trace, DEPTH, STDERR_FILENO);
+        leaks++;
     }
     countdown = -1;
-    printf("%ld allocations failed in turn\n", failures - 1);
+    printf("%ld allocations failed in turn; libzip or libcurl lost a block at %ld\n", failures - 1,
+           excused);
     return leaks > 0;
 }

@@ -1,4 +1,4 @@
-"""A throwaway lored on loopback, and a small client that holds each reply to the API description."""
+"""A throwaway lored on loopback, and a client that holds each reply to the API description."""
 import http.client
 import json
 import os

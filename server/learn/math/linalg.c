@@ -241,8 +241,6 @@ float lore_median(lore_scope *scope, const float *values, size_t count) {
 }
 
 static void check(lore_scope *scope, lapack_int status) {
-    if (status == LAPACK_WORK_MEMORY_ERROR)
-        lore_need(scope, NULL);
     if (status != 0)
         lore_raise(scope, LORE_INTERNAL, "A matrix factorisation failed with status %d.", status);
 }
@@ -252,8 +250,12 @@ static void check(lore_scope *scope, lapack_int status) {
 float *lore_symmetric_eigen(lore_scope *scope, lore_matrix m) {
     float *values = lore_new(scope, float, m.rows);
     lore_scale(m.data, -1, m.rows * m.cols); /* LAPACK's values rise */
-    check(scope,
-          LAPACKE_ssyevd(LAPACK_COL_MAJOR, 'V', 'L', (int)m.rows, m.data, (int)m.rows, values));
+    int size = (int)m.rows, reals = 1 + 64 * size + 2 * size * size, wholes = 3 + 5 * size;
+    lore_mark mark = lore_scope_mark(scope);
+    check(scope, LAPACKE_ssyevd_work(LAPACK_COL_MAJOR, 'V', 'L', size, m.data, size, values,
+                                     lore_alloc(scope, (size_t)reals, sizeof(float)), reals,
+                                     lore_alloc(scope, (size_t)wholes, sizeof(int)), wholes));
+    lore_release(scope, mark);
     lore_scale(values, -1, m.rows);
     return values;
 }
