@@ -24,6 +24,8 @@ enum {
     BUSY_MS = 10000
 };
 
+#define COPY "lore.db-copying-" /* and six more letters: a backup that is being made */
+
 static const double QUIET_SECONDS = 0.2;
 
 /* Checkpoints are left to quiet moments, until the log reaches 256 MiB. */
@@ -74,6 +76,11 @@ static void *open_folder(lore_scope *scope, const char *folder, lore_store *stor
                    *lore_own_file(scope, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), folder)};
     if (flock(d->lock, LOCK_EX | LOCK_NB) != 0)
         lore_raise(scope, LORE_CONFLICT, "Another lored is using %s. Stop it first.", folder);
+    size_t count = 0;
+    const char **names = lore_folder_list(scope, folder, &count);
+    for (size_t i = 0; i < count; i++)
+        if (lore_span_starts(lore_span_of(names[i]), COPY)) /* a crash has left it */
+            unlinkat(d->lock, names[i], 0);
     return d;
 }
 
@@ -269,7 +276,7 @@ static void remove_file(void *path) {
 
 static int backup(lore_scope *scope, void *arg) {
     connection *c = arg;
-    char *path = lore_format(scope, "%s/backup-XXXXXX", c->database->folder);
+    char *path = lore_format(scope, "%s/" COPY "XXXXXX", c->database->folder);
     int *file = lore_own_file(scope, mkostemp(path, O_CLOEXEC), "The copy of the database");
     lore_defer(scope, remove_file, path);
     connection *copy = open_file(scope, path);

@@ -56,6 +56,13 @@ def test_older_database_is_migrated(daemon, api):
     assert api.put("/v1/models/m", source="s")["rows"] == 240
 
 
+def test_copy_that_a_crash_left_is_removed(daemon):
+    daemon.kill()
+    (daemon.folder / "lore.db-copying-abcdef").touch()
+    daemon.start()
+    assert not list(daemon.folder.glob("*copying*"))
+
+
 def test_old_runs_go_unless_pinned(start):
     daemon = start("--keep-runs", 7)
     api = daemon.api

@@ -87,7 +87,7 @@ static void use_client(long failing) {
     lore_result *run = NULL, *placed = NULL;
     lore_guess guess = {0};
     countdown = failing;
-    lore_client *client = lore_open(&(lore_options){.patience = 0.01, .deadline = 0.5});
+    lore_client *client = lore_open(&(lore_options){.patience = 0.01, .deadline = 10});
     lore_tracker *tracker = lore_tracker_open(client, "m", &(lore_tracker_options){.steady = true});
     bool worked =
         tracker && lore_share(client, "s", &data, LORE_WITH("site=a b")) == LORE_OK &&

@@ -11,15 +11,11 @@
 
 /* The value of _LETTER in a name such as t1138915484.66_rPA_x6.2_y8.5_a-1.6.png, or NULL. */
 static const char *name_part(lore_scope *scope, const char *path, char letter) {
-    const char *name = album_base_name(path), *end = strrchr(name, '.');
-    for (size_t size = 0; *name == 't' || size; name += size + 1) {
-        if (!end || name >= end)
-            break;
-        size =
-            strcspn(name, "_") < (size_t)(end - name) ? strcspn(name, "_") : (size_t)(end - name);
-        if (*name == letter && size > 1)
-            return lore_text(scope, name + 1, size - 1);
-    }
+    const char *name = album_base_name(path), *ending = strrchr(name, '.');
+    char *rest = *name == 't' && ending ? lore_text(scope, name, (size_t)(ending - name)) : NULL;
+    for (const char *part = NULL; (part = strsep(&rest, "_"));)
+        if (*part == letter && part[1])
+            return part + 1;
     return NULL;
 }
 
