@@ -24,7 +24,7 @@ COMPILE = $(DEFINES) $(OPTIMISE) $(WARNINGS) $(SANITIZE_$(SANITIZER)) -pthread -
 LINK = $(CC) $(SANITIZE_$(SANITIZER)) -pthread -Wl,--gc-sections,--as-needed,-z,relro,-z,now $(LDFLAGS)
 MERGE = $(CC) -r -nostdlib -Wl,--force-group-allocation
 
-SAY = $(if $(V),,@echo "  $@";)
+SAY = $(if $(V)$(findstring s,$(filter-out --%,$(firstword $(MAKEFLAGS)))),,@echo "  $@";)
 
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(sort $(shell find $(1) -name '*.c' -o -name '*.cc'))))
 
