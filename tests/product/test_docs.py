@@ -58,9 +58,11 @@ def test_links_lead_somewhere():
 def machines():
     """Two network namespaces, joined by a cable and to nothing else."""
     names = [f"lore-{role}-{os.getpid()}" for role in ("server", "robot")]
-    if subprocess.run(["ip", "netns", "add", names[0]]).returncode:
-        pytest.skip("needs the right to make network namespaces")
     try:
+        if subprocess.run(
+            f"ip netns add {names[0]} && ip -n {names[0]} link", shell=True
+        ).returncode:
+            pytest.skip("needs the right to make and enter network namespaces")
         for line in [
             "netns add {1}",
             "-n {0} link add cable type veth peer cable netns {1}",
